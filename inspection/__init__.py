@@ -1,0 +1,1 @@
+"""Boards, findings, labels and verdicts."""

@@ -1,0 +1,150 @@
+"""Results as JSON and CSV, the same from `inspect` and from the database."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TextIO
+
+from ..vision.geometry import bounds, clip_outline, corners
+from ..vision.results import BoardResult, Finding, Placement
+from ..vision.verdict import Verdict
+
+Record = dict[str, Any]
+
+_BOARD_COLUMNS = "board", "verdict", "reason", "length_mm", "width_mm", "keep_start_mm", "keep_end_mm"
+_FINDING_COLUMNS = (
+    "class",
+    "face",
+    "start_mm",
+    "end_mm",
+    "across_start_mm",
+    "across_end_mm",
+    "score",
+    "strength",
+    "pitch_mm",
+    "breaks_rules",
+)
+
+
+def board_record(name: str, result: BoardResult, verdict: Verdict, files: Iterable[str]) -> Record:
+    """`files` are the board's readable images; those that show no board are listed with no findings."""
+
+    def mm(value: float | None) -> int | None:
+        return round(value) if result.has_scale and value is not None else None
+
+    placed = [_image_record(image, face.name, result) for face in result.faces for image in face.images]
+    shown = {image["file"] for image in placed}
+    keep = verdict.keep_mm
+    return {
+        "board": name,
+        "length_mm": mm(result.length_mm),
+        "width_mm": mm(result.width_mm),
+        "verdict": verdict.outcome,
+        "reason": verdict.reason,
+        "trim": keep
+        and {
+            "start_mm": keep[0],
+            "end_mm": keep[1],
+            "length_mm": keep[1] - keep[0],
+            "cuts_mm": verdict.cuts_mm(result),
+        },
+        "species": {"name": None, "confidence": None},
+        "faces": [
+            {"face": face.name, "length_mm": mm(face.length_mm), "width_mm": mm(face.width_mm)} for face in result.faces
+        ],
+        "findings": [
+            {
+                "class": finding.defect,
+                "face": finding.face,
+                "start_mm": mm(finding.start_mm),
+                "end_mm": mm(finding.end_mm),
+                "across_start_mm": mm(finding.box_mm[1]),
+                "across_end_mm": mm(finding.box_mm[1] + finding.box_mm[3]),
+                "score": finding.score,
+                "strength": finding.strength,
+                "pitch_mm": finding.pitch_mm if result.has_scale else None,
+                "breaks_rules": index in verdict.faults,
+                "outline_mm": finding.outline_mm.tolist() if result.has_scale else None,
+            }
+            for index, finding in enumerate(result.findings)
+        ],
+        "images": placed + [{"file": file, "face": None, "findings": []} for file in files if file not in shown],
+    }
+
+
+def _image_record(image: Placement, face: str, result: BoardResult) -> Record:
+    frame = 0, 0, image.width_px, image.height_px
+    start_mm, _, length_mm, _ = bounds(image.to_mm.apply(corners(frame)))
+    to_image = image.to_mm.inverse()
+
+    def in_image(index: int, finding: Finding) -> Iterator[Record]:
+        if finding.face == face and finding.end_mm > start_mm and finding.start_mm < start_mm + length_mm:
+            outline = clip_outline(to_image.apply(finding.outline_mm), frame)
+            if len(outline) and min((box := bounds(outline))[2:]) >= 0.5:
+                yield {
+                    "class": finding.defect,
+                    "score": finding.score,
+                    "bbox": [round(value, 1) for value in box],
+                    "finding": index,
+                }
+
+    found = [record for index, finding in enumerate(result.findings) for record in in_image(index, finding)]
+    return {"file": image.name, "face": face, "findings": found}
+
+
+class JsonWriter:
+    """Writes board by board, so that memory does not grow with a shift."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._separator = stream, ""
+        stream.write('{"boards": [')
+
+    def add(self, board: Record) -> None:
+        self._stream.write(f"{self._separator}\n{json.dumps(board)}")
+        self._separator = ","
+
+    def finish(self, refused: Iterable[tuple[str, str]]) -> None:
+        self._stream.write(
+            f'\n], "refused": {json.dumps([{"file": file, "reason": reason} for file, reason in refused])}}}\n'
+        )
+
+
+class CsvWriter:
+    """A row per finding, one for a board with none, and one per refused file."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._writer = csv.DictWriter(stream, _BOARD_COLUMNS + _FINDING_COLUMNS, extrasaction="ignore")
+        stream.write("\ufeff")  # without this mark, Excel does not read the file as UTF-8
+        self._writer.writeheader()
+
+    def add(self, board: Record) -> None:
+        trim = board["trim"] or {}
+        shared = board | {"keep_start_mm": trim.get("start_mm"), "keep_end_mm": trim.get("end_mm")}
+        self._writer.writerows(_as_text(shared | finding) for finding in board["findings"] or [{}])
+
+    def finish(self, refused: Iterable[tuple[str, str]]) -> None:
+        self._writer.writerows(
+            _as_text({"board": file, "verdict": "refused", "reason": reason}) for file, reason in refused
+        )
+
+
+Writer = JsonWriter | CsvWriter
+
+
+def open_writers(json_file: Path | None, csv_file: Path | None, files: ExitStack) -> list[Writer]:
+    writers: list[Writer] = []
+    for path, writer in ((json_file, JsonWriter), (csv_file, CsvWriter)):
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            writers.append(writer(files.enter_context(path.open("w", encoding="utf-8", errors="replace", newline=""))))
+    return writers
+
+
+def _as_text(row: Mapping[str, Any]) -> Record:
+    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    return {
+        key: f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+        for key, value in row.items()
+    }

@@ -1,0 +1,99 @@
+"""A model folder: weights for torch, a graph for OpenVINO, and the card that says how to read their maps."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+FORMAT_VERSION = 1
+CARD_FILE, WEIGHTS_FILE, GRAPH_FILE = "card.json", "model.safetensors", "model.onnx"
+FILES = CARD_FILE, WEIGHTS_FILE, GRAPH_FILE
+STARTER_FOLDER = Path(__file__).parent / "starter"
+
+FINE_STRIDE, COARSE_STRIDE = 2, 8
+
+
+class UnusableModel(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    grow: float = 0.5  # a finding covers the map above this
+    score: float = 0.5  # and is kept if it peaks above this
+    min_length_mm: float = 0.0
+    bridge_mm: float = 0.0  # pieces this close along the board are one finding
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One map of the network, and the classes that it outlines."""
+
+    name: str
+    classes: tuple[str, ...]
+    periodic: bool  # periodic marks have a coarse map; all others a fine one
+    channel: int
+    naming_channel: int | None = None  # with several classes, the first of the coarse maps that tell them apart
+    thresholds: Thresholds = Thresholds()
+
+    @property
+    def stride(self) -> int:
+        return COARSE_STRIDE if self.periodic else FINE_STRIDE
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    mm_per_px: float
+    widths: tuple[int, ...]
+    layers: tuple[Layer, ...]
+    task: str = "damage"
+    network: str = "strip"
+    format_version: int = FORMAT_VERSION
+    sha256: dict[str, str] = field(default_factory=dict)
+    data: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+    limits: tuple[str, ...] = ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(name for layer in self.layers for name in layer.classes)
+
+    @property
+    def map_counts(self) -> tuple[int, int]:
+        """Fine and coarse. There is at least one of each, so that every strip network has both outputs."""
+        fine = sum(not layer.periodic for layer in self.layers)
+        naming = sum(len(layer.classes) for layer in self.layers if layer.naming_channel is not None)
+        return max(fine, 1), max(len(self.layers) - fine + naming, 1)
+
+
+def file_digests(folder: Path) -> dict[str, str]:
+    return {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in (WEIGHTS_FILE, GRAPH_FILE)}
+
+
+def write_card(card: Card, folder: Path) -> None:
+    (folder / CARD_FILE).write_text(json.dumps(asdict(card), indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        values = json.loads((folder / CARD_FILE).read_bytes())
+        if values["format_version"] != FORMAT_VERSION:
+            raise UnusableModel(
+                f"{folder}: the model has format {values['format_version']}; upgrade Timberweb to use it."
+            )
+        layers = tuple(
+            Layer(**layer | {"classes": tuple(layer["classes"]), "thresholds": Thresholds(**layer["thresholds"])})
+            for layer in values["layers"]
+        )
+        card = Card(**values | {"layers": layers, "widths": tuple(values["widths"]), "limits": tuple(values["limits"])})
+        digests = file_digests(folder)
+    except OSError as error:
+        raise UnusableModel(f"{error.filename}: {error.strerror}. A model folder holds {', '.join(FILES)}.") from None
+    except (ValueError, KeyError, TypeError):
+        raise UnusableModel(f"{folder / CARD_FILE} is damaged, or is not a Timberweb model card.") from None
+    if digests != card.sha256:
+        raise UnusableModel(f"{folder}: the model's files do not match its card. Copy the folder again.")
+    return card

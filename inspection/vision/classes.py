@@ -1,0 +1,41 @@
+"""The defect classes that every installation starts with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["periodic", "mechanical", "natural"]
+
+ROLLER_MARKS = "roller_marks"
+
+
+@dataclass(frozen=True)
+class DefectClass:
+    name: str
+    title: str
+    kind: Kind
+    colour: str
+    family: str = ""  # classes of one family are outlined together, then told apart
+
+
+Classes = Callable[[str], DefectClass]  # looks a class up by name
+
+CLASSES = (
+    DefectClass(ROLLER_MARKS, "Roller marks", "periodic", "#e11d48"),
+    DefectClass("other_damage", "Other damage", "mechanical", "#be185d"),
+    DefectClass("crack", "Crack", "natural", "#2563eb"),
+    DefectClass("knot_missing", "Missing knot", "natural", "#9333ea", "knot"),
+    DefectClass("knot_with_crack", "Cracked knot", "natural", "#0891b2", "knot"),
+    DefectClass("dead_knot", "Dead knot", "natural", "#1f2937", "knot"),
+    DefectClass("live_knot", "Live knot", "natural", "#15803d", "knot"),
+    DefectClass("resin", "Resin pocket", "natural", "#c2410c"),
+    DefectClass("marrow", "Pith", "natural", "#0f766e"),
+    DefectClass("quartzity", "Quartzity", "natural", "#64748b"),
+    DefectClass("blue_stain", "Blue stain", "natural", "#4338ca"),
+)
+_BY_NAME = {defect.name: defect for defect in CLASSES}
+
+
+def defect_class(name: str) -> DefectClass:
+    """A class of a mill's own is a natural defect until the mill says otherwise."""
+    return _BY_NAME.get(name) or DefectClass(name, name.replace("_", " ").capitalize(), "natural", "#a16207")

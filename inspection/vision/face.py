@@ -1,0 +1,134 @@
+"""From the images of one face to its strip, with every reason to doubt it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .arrays import Pixels
+from .camera import MAX_WIDTH_MM, MIN_WIDTH_MM, Axis, CameraSetup, Scale
+from .level import Piece, board_width_mm, level
+from .locate import Sighting, sight
+from .overlap import Joint, assumed_joint, find_joint
+from .quality import fault
+from .strip import Strip, join
+
+NOMINAL_WIDTH_MM = 150.0  # sizes the strip when no scale is known; no length is ever reported from it
+COARSEST_MM_PER_PX = 1.5  # coarser pixels cannot show a roller's dents
+MAX_IMAGE_LENGTH_MM = 60_000.0
+_MAX_IMAGE_AREA_MM2 = 40e6
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    pixels: Pixels | None  # None for an image that should be there and is not
+
+
+@dataclass(frozen=True)
+class PreparedFace:
+    strip: Strip | None  # None when no image shows a board
+    sources: tuple[int, ...]  # for each part of the strip, the index of its picture
+    doubts: tuple[str, ...]
+
+
+def prepare_face(pictures: Iterable[Picture], setup: CameraSetup, mm_per_px: float) -> PreparedFace:
+    """Pictures are taken one at a time, so only one is in memory at full size when the scale is given."""
+    absent: dict[int, str] = {}
+    names: dict[int, str] = {}
+    sightings: Iterable[tuple[int, Sighting]] = _sight(pictures, setup.along, names, absent)
+    scale = setup.scale
+    if scale is None:
+        sightings = list(sightings)
+        scale = _scale_from_width([seen for _, seen in sightings], setup.board_width_mm or NOMINAL_WIDTH_MM)
+
+    doubts: list[str] = []
+    pieces: dict[int, Piece] = {}
+    for index, seen in sightings:
+        if problem := _scale_problem(seen, scale):
+            doubts.append(f"{names[index]}: {problem}")
+            continue
+        piece = level(seen, scale, mm_per_px)
+        if min(piece.core.shape[:2]) < 8:
+            absent[index] = f"{names[index]} shows no board."
+            continue
+        if setup.has_scale and max(scale.along, scale.across) > COARSEST_MM_PER_PX:
+            doubts.append(
+                f"The pictures are too coarse to show roller marks: pixels must be {COARSEST_MM_PER_PX} mm or less."
+            )
+        elif problem := fault(piece.core):
+            doubts.append(f"{names[index]} {problem}.")
+        elif seen.location.share_outside > 0.1:
+            doubts.append(f"{names[index]}: part of the board's width is outside the picture.")
+        pieces[index] = piece
+
+    order, found = _find_joints(pieces)
+    needed = [index for index in absent if not _can_do_without(index, order, found, pieces)]
+    doubts += [absent[index] for index in needed]
+    if not order:
+        return PreparedFace(None, (), tuple(doubts))
+    joints = []
+    for (one, two), joint in zip(pairwise(order), found, strict=True):
+        trusted = joint or (setup.overlap_mm is not None and not pieces[one].end_seen and not pieces[two].start_seen)
+        if not trusted and not doubts:
+            doubts.append(
+                f"The pictures do not show how {names[one]} joins {names[two]}, so the length is not certain. "
+                "If the images do not overlap, say so in the camera set-up."
+            )
+        joints.append(joint or assumed_joint(pieces[one], pieces[two], (setup.overlap_mm or 0) / mm_per_px))
+    return PreparedFace(join([pieces[index] for index in order], joints, mm_per_px), tuple(order), tuple(doubts))
+
+
+def _sight(
+    pictures: Iterable[Picture], along: Axis | None, names: dict[int, str], absent: dict[int, str]
+) -> Iterator[tuple[int, Sighting]]:
+    for index, picture in enumerate(pictures):
+        names[index] = picture.name
+        if picture.pixels is None:
+            absent[index] = f"The board is incomplete: {picture.name} is missing."
+        elif seen := sight(picture.pixels, along):
+            along = seen.along
+            yield index, seen
+        else:
+            absent[index] = f"{picture.name} shows no board: the belt is empty, or the picture is black or burnt out."
+
+
+def _scale_from_width(sightings: list[Sighting], width_mm: float) -> Scale:
+    widths_px = [board_width_mm(sighting.location, Scale(1, 1)) for sighting in sightings]
+    size = width_mm / float(np.median(widths_px)) if widths_px else 1.0
+    return Scale(size, size)
+
+
+def _scale_problem(sighting: Sighting, scale: Scale) -> str | None:
+    width_mm = board_width_mm(sighting.location, scale)
+    high_mm, long_mm = sighting.pixels.shape[0] * scale.across, sighting.pixels.shape[1] * scale.along
+    if not MIN_WIDTH_MM <= width_mm <= MAX_WIDTH_MM:
+        return f"the board would be {width_mm:,.0f} mm wide at this scale. Check the scale and the picture."
+    if long_mm > MAX_IMAGE_LENGTH_MM or long_mm * high_mm > _MAX_IMAGE_AREA_MM2:
+        return (
+            f"the picture would cover {long_mm / 1000:,.1f} × {high_mm / 1000:,.1f} m at this scale. Check the scale."
+        )
+    return None
+
+
+def _find_joints(pieces: dict[int, Piece]) -> tuple[list[int], list[Joint | None]]:
+    """Images may be numbered from either end of the board."""
+    order = list(pieces)
+    joints = [find_joint(pieces[one], pieces[two]) for one, two in pairwise(order)]
+    if joints and not any(joints):
+        backwards = [find_joint(pieces[one], pieces[two]) for one, two in pairwise(order[::-1])]
+        if any(backwards):
+            return order[::-1], backwards
+    return order, joints
+
+
+def _can_do_without(index: int, order: list[int], joints: list[Joint | None], pieces: dict[int, Piece]) -> bool:
+    """Nothing is lost if the neighbours overlap, or if a short board ended before this camera."""
+    for pair, joint in zip(pairwise(order), joints, strict=True):
+        if min(pair) < index < max(pair):
+            return joint is not None
+    if not order:
+        return False
+    at_start = (index < min(order)) == (order[0] <= order[-1])
+    return pieces[order[0]].start_seen if at_start else pieces[order[-1]].end_seen

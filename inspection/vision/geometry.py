@@ -1,0 +1,142 @@
+"""Conversions between image pixels, strip pixels and board millimetres.
+
+Coordinates are continuous: pixel `i` covers `i` to `i + 1`. OpenCV counts from pixel centres instead, and that
+half pixel is added and removed here only.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .arrays import Pixels, Plane, Points
+
+Box = tuple[float, float, float, float]  # x, y, width, height
+
+
+@dataclass(frozen=True)
+class Affine:
+    """x' = a·x + b·y + c and y' = d·x + e·y + f."""
+
+    a: float = 1.0
+    b: float = 0.0
+    c: float = 0.0
+    d: float = 0.0
+    e: float = 1.0
+    f: float = 0.0
+
+    @classmethod
+    def scale(cls, x: float, y: float) -> "Affine":
+        return cls(a=x, e=y)
+
+    @classmethod
+    def shift(cls, x: float, y: float) -> "Affine":
+        return cls(c=x, f=y)
+
+    @classmethod
+    def turn(cls, radians: float) -> "Affine":
+        cos, sin = math.cos(radians), math.sin(radians)
+        return cls(cos, -sin, 0.0, sin, cos, 0.0)
+
+    @classmethod
+    def transpose(cls) -> "Affine":
+        return cls(0.0, 1.0, 0.0, 1.0, 0.0, 0.0)
+
+    @property
+    def matrix(self) -> Plane:
+        return np.array([[self.a, self.b, self.c], [self.d, self.e, self.f], [0.0, 0.0, 1.0]])
+
+    def then(self, following: "Affine") -> "Affine":
+        return Affine(*(following.matrix @ self.matrix)[:2].ravel().tolist())
+
+    def inverse(self) -> "Affine":
+        return Affine(*np.linalg.inv(self.matrix)[:2].ravel().tolist())
+
+    def apply(self, points: Points | Sequence[Sequence[float]]) -> Points:
+        return np.asarray(points, float) @ np.array([[self.a, self.d], [self.b, self.e]]) + (self.c, self.f)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A labelled defect."""
+
+    defect: str
+    outline: Points
+
+    @property
+    def box(self) -> Box:
+        return bounds(self.outline)
+
+
+def corners(box: Box) -> Points:
+    x, y, width, height = box
+    return np.array([(x, y), (x + width, y), (x + width, y + height), (x, y + height)], float)
+
+
+def bounds(points: Points) -> Box:
+    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
+    return left, top, right - left, bottom - top
+
+
+def clip_outline(outline: Points, box: Box) -> Points:
+    """The part of a polygon inside the box; no points if it lies outside."""
+    x, y, width, height = box
+    for axis, limit, sign in ((0, x, 1), (0, x + width, -1), (1, y, 1), (1, y + height, -1)):
+        depth = sign * (outline[:, axis] - limit)
+        if (depth >= 0).all():
+            continue
+        following, following_depth = np.roll(outline, -1, axis=0), np.roll(depth, -1)
+        crosses = (depth >= 0) != (following_depth >= 0)
+        share = depth / np.where(crosses, depth - following_depth, 1.0)
+        crossing = outline + share[:, None] * (following - outline)
+        crossing[:, axis] = limit
+        outline = np.stack([outline, crossing], axis=1)[np.stack([depth >= 0, crosses], axis=1)]
+    return outline
+
+
+def resize(pixels: Pixels, scale_x: float, scale_y: float) -> tuple[Pixels, Affine]:
+    """Averages where it shrinks and is cubic where it grows, since either shortcut would fade thin marks."""
+    height, width = pixels.shape[:2]
+    size = max(1, round(width * scale_x)), max(1, round(height * scale_y))
+    shrunk = min(size[0], width), min(size[1], height)
+    if shrunk != (width, height):
+        pixels = cv2.resize(pixels, shrunk, interpolation=cv2.INTER_AREA)
+    if size != shrunk:
+        pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
+    return pixels, Affine.scale(size[0] / width, size[1] / height)
+
+
+def warp(pixels: Pixels, transform: Affine, width: int, height: int, border: int = cv2.BORDER_CONSTANT) -> Pixels:
+    """Resample at about the same scale. Works in blocks, because OpenCV warps at most 32,767 pixels a side."""
+    block_px, reach_px = 4096, 3
+    result = np.zeros((height, width, 3), np.uint8)
+    back = transform.inverse()
+    for x in range(0, width, block_px):
+        block = result[:, x : x + block_px]
+        left, top, wide, high = bounds(back.apply(corners((x, 0, block.shape[1], height))))
+        x0, y0 = max(0, int(left) - reach_px), max(0, int(top) - reach_px)
+        source = pixels[y0 : max(0, int(top + high) + reach_px), x0 : max(0, int(left + wide) + reach_px)]
+        if source.size:
+            local = Affine.shift(x0 + 0.5, y0 + 0.5).then(transform).then(Affine.shift(-x - 0.5, -0.5))
+            size = block.shape[1], height
+            block[:] = cv2.warpAffine(source, local.matrix[:2], size, flags=cv2.INTER_CUBIC, borderMode=border)
+    return result
+
+
+def fill(plane: Plane, outline: Points, value: float) -> None:
+    """Paint a polygon given in the plane's continuous coordinates."""
+    # OpenCV also paints the pixels that the outline runs through, so the outline is drawn half a pixel inwards.
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    middle, size = (low + high) / 2, np.maximum(high - low, 1)
+    inset = middle + (outline - middle) * (size - 1) / size
+    cv2.fillPoly(plane, [np.rint((inset - 0.5) * 16).astype(np.int32)], (value,), shift=4)
+
+
+def trace(mask: Plane) -> Points:
+    """The outline of a mask's largest blob, along the outer edges of its pixels."""
+    # Growing the mask by a pixel to the right and down turns pixel centres into pixel corners.
+    grown = cv2.dilate(cv2.copyMakeBorder(mask, 0, 1, 0, 1, cv2.BORDER_CONSTANT), np.ones((2, 2), np.uint8))
+    contours, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return max(contours, key=cv2.contourArea)[:, 0].astype(float)

@@ -1,0 +1,176 @@
+"""Find the board in one image: which way it runs, its centre line, width and ends."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from .arrays import Pixels, Plane
+from .backdrop import Backdrop, find_backdrop
+from .camera import Axis
+from .geometry import Affine
+
+_THUMBNAIL_PX = 256, 128  # long side, short side
+_CROSS_LINES = 48
+_BLACK, _BLANK = 36, 0.5  # brightness, and its spread, below which there is no wood to be seen
+
+
+@dataclass(frozen=True)
+class Silhouette:
+    backdrop: Backdrop
+    mask: Plane  # the board, filled, at thumbnail size
+
+    def transposed(self) -> "Silhouette":
+        return Silhouette(self.backdrop, self.mask.T)
+
+
+@dataclass(frozen=True)
+class Location:
+    """A board that runs along x, in image pixels. Its centre line is y = centre_y + slope·x."""
+
+    slope: float
+    centre_y: float
+    height_px: float  # from edge to edge, straight down the image
+    reach_px: float  # how far a wandering edge gets from the centre line
+    start_x: float
+    end_x: float
+    start_seen: bool
+    end_seen: bool
+    share_outside: float  # of its length, where a good part of its width lies outside the picture
+
+
+@dataclass(frozen=True)
+class Sighting:
+    along: Axis
+    pixels: Pixels  # with the board along x
+    backdrop: Backdrop
+    location: Location
+
+    @property
+    def from_image(self) -> Affine:
+        return Affine.transpose() if self.along == "y" else Affine()
+
+
+def sight(pixels: Pixels, along: Axis | None) -> Sighting | None:
+    if (silhouette := _find_silhouette(pixels)) is None:
+        return None
+    along = along or _find_direction(pixels, silhouette)
+    if along == "y":
+        pixels, silhouette = cv2.transpose(pixels), silhouette.transposed()
+    location = _locate(pixels, silhouette)
+    return Sighting(along, pixels, silhouette.backdrop, location) if location else None
+
+
+def _find_silhouette(pixels: Pixels) -> Silhouette | None:
+    height, width = pixels.shape[:2]
+    if min(height, width) < 16:
+        return None
+    size = _THUMBNAIL_PX if width >= height else _THUMBNAIL_PX[::-1]
+    thumbnail = cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    backdrop = find_backdrop(thumbnail)
+    wood: Plane = backdrop.wood(thumbnail).view(np.uint8)
+    colour, spread = cv2.meanStdDev(thumbnail, mask=wood)
+    if colour.max() < _BLACK or spread.max() < _BLANK:
+        return None
+    # Opening drops sawdust on the belt; closing then bridges a crack or a dark knot that runs right across.
+    wood = cv2.morphologyEx(wood, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    wood = cv2.morphologyEx(wood, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8), borderType=cv2.BORDER_REPLICATE)
+    contours, _ = cv2.findContours(wood, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    largest = max(contours, key=cv2.contourArea, default=None)
+    if largest is None or cv2.contourArea(largest) < 0.01 * wood.size:
+        return None
+    mask = np.zeros_like(wood)
+    cv2.drawContours(mask, [largest], -1, (1,), cv2.FILLED)
+    return Silhouette(backdrop, mask)
+
+
+def _find_direction(pixels: Pixels, silhouette: Silhouette) -> Axis:
+    """The board's longer side, unless the picture is a short frame whose edges and grain say otherwise."""
+    mask = silhouette.mask
+    x, y, width, height = cv2.boundingRect(mask)
+    step_x, step_y = pixels.shape[1] / mask.shape[1], pixels.shape[0] / mask.shape[0]
+    lies = width * step_x >= height * step_y
+    open_x, open_y = x == 0 or x + width == mask.shape[1], y == 0 or y + height == mask.shape[0]
+    if open_x != open_y and open_x != lies:
+        middle = pixels[
+            round((y + height / 4) * step_y) : round((y + height * 3 / 4) * step_y),
+            round((x + width / 4) * step_x) : round((x + width * 3 / 4) * step_x),
+            1,
+        ]
+        streaks_x, streaks_y = (np.abs(np.diff(middle.mean(axis=axis), n=2)).mean() for axis in (1, 0))
+        middle_is_long = max(middle.shape) > 6 * min(middle.shape)
+        if not middle_is_long:
+            lies = bool(streaks_x > streaks_y)
+    return "x" if lies else "y"
+
+
+def _locate(pixels: Pixels, silhouette: Silhouette) -> Location | None:
+    """Measure at full resolution, on a few lines across and along the silhouette."""
+    height = pixels.shape[0]
+    xs, tops, bottoms = _side_edges(pixels, silhouette)
+    if len(xs) < 4:
+        return None
+    top_seen, bottom_seen = tops > 0, bottoms < height
+    slopes = np.concatenate([_slopes(xs[top_seen], tops[top_seen]), _slopes(xs[bottom_seen], bottoms[bottom_seen])])
+    slope = float(np.median(slopes)) if len(slopes) >= _CROSS_LINES // 8 else 0.0
+    tops, bottoms = tops - slope * xs, bottoms - slope * xs
+    top, bottom = (
+        float(np.median(edge[seen] if seen.mean() > 0.2 else edge))
+        for edge, seen in ((tops, top_seen), (bottoms, bottom_seen))
+    )
+    centre_y = (top + bottom) / 2
+    ends = _ends(pixels, silhouette, slope, centre_y, bottom - top)
+    if ends is None or bottom <= top:
+        return None
+    reach = max(centre_y - tops.min(), bottoms.max() - centre_y)
+    outside = ~(top_seen & bottom_seen) & (bottoms - tops < 0.85 * (bottom - top))
+    return Location(
+        slope=slope,
+        centre_y=centre_y,
+        height_px=bottom - top,
+        reach_px=float(min(reach, bottom - top)),
+        start_x=ends[0],
+        end_x=ends[1],
+        start_seen=ends[0] > 1,
+        end_seen=ends[1] < pixels.shape[1] - 1,
+        share_outside=float(outside.mean()),
+    )
+
+
+def _side_edges(pixels: Pixels, silhouette: Silhouette) -> tuple[Plane, Plane, Plane]:
+    columns = np.flatnonzero(silhouette.mask.any(axis=0))
+    step = pixels.shape[1] / silhouette.mask.shape[1]
+    xs = np.linspace(columns[0] * step, (columns[-1] + 1) * step, _CROSS_LINES + 2)[1:-1]
+    wood = _wood_at(pixels, silhouette, xs[:, None], np.arange(pixels.shape[0])[None, :])
+    first, last, found = _extent(wood)
+    return xs[found], first[found], last[found]
+
+
+def _ends(
+    pixels: Pixels, silhouette: Silhouette, slope: float, centre_y: float, height_px: float
+) -> tuple[float, float] | None:
+    xs = np.arange(pixels.shape[1])[None, :]
+    ys = centre_y + slope * xs + np.linspace(-0.3, 0.3, 5)[:, None] * height_px
+    first, last, found = _extent(_wood_at(pixels, silhouette, xs, ys))
+    return (float(np.median(first[found])), float(np.median(last[found]))) if found.any() else None
+
+
+def _wood_at(pixels: Pixels, silhouette: Silhouette, xs: Plane, ys: Plane) -> Plane:
+    """Whether these points, one row per line, are wood that belongs to the silhouette."""
+    height, width = pixels.shape[:2]
+    inside = (ys >= 0) & (ys < height)
+    xs, ys = xs.astype(int), np.clip(ys, 0, height - 1).astype(int)
+    near = cv2.dilate(np.ascontiguousarray(silhouette.mask), np.ones((3, 3), np.uint8)).view(bool)
+    near = near[ys * near.shape[0] // height, xs * near.shape[1] // width]
+    wood = inside & near & silhouette.backdrop.wood(pixels.reshape(-1, 3).take(ys * width + xs, axis=0))
+    return cv2.morphologyEx(wood.view(np.uint8), cv2.MORPH_OPEN, np.ones((1, 5), np.uint8))
+
+
+def _extent(lines: Plane) -> tuple[Plane, Plane, Plane]:
+    return lines.argmax(axis=1), lines.shape[1] - lines[:, ::-1].argmax(axis=1), np.asarray(lines.any(axis=1))
+
+
+def _slopes(xs: Plane, ys: Plane) -> Plane:
+    """Between points half the run apart; their median ignores corners, knots at the edge and wane."""
+    half = len(xs) // 2
+    return (ys[half : 2 * half] - ys[:half]) / (xs[half : 2 * half] - xs[:half])

@@ -1,0 +1,134 @@
+"""Inspect boards: from their files to findings in millimetres."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+import cv2
+
+from .camera import CameraSetup
+from .decode import UnreadableImage, decode
+from .face import Picture, prepare_face
+from .geometry import clip_outline
+from .marks import measure_marks
+from .naming import BoardFiles, Slot
+from .regions import find_regions
+from .results import BoardResult, Face, Finding, Placement
+from .runtime import DamageModel, cpu_count
+from .strip import Strip
+
+NO_SCALE = "No scale was given, so nothing can be measured in millimetres."
+_FACE_LENGTH_TOLERANCE = 0.05
+
+Reader = Callable[[str], bytes]  # from a slot's key to the file's bytes; may raise UnreadableImage
+
+
+@dataclass(frozen=True)
+class Order:
+    files: BoardFiles
+    setup: CameraSetup
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: BoardResult
+    refused: dict[Slot, str]
+
+
+@dataclass
+class _FaceOutcome:
+    face: Face | None = None
+    findings: list[Finding] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    refused: dict[Slot, str] = field(default_factory=dict)
+
+
+class Inspector:
+    """Each core takes a whole face, from decoding to findings, so no core waits for another's stage."""
+
+    def __init__(self, model: DamageModel) -> None:
+        self.model = model
+        self._threads = min(cpu_count(), 4)  # each holds a face's activations; more cores are for more workers
+        self._pool = ThreadPoolExecutor(self._threads, "inspect")
+        cv2.setNumThreads(1)
+
+    def inspect(self, orders: Iterable[Order], read: Reader) -> Iterator[Outcome]:
+        """In the order given, working a little ahead."""
+        started: deque[tuple[Order, list[Future[_FaceOutcome]]]] = deque()
+        for order in orders:
+            faces = [self._pool.submit(self._face, slots, order.setup, read) for slots in order.files.faces.values()]
+            started.append((order, faces))
+            if len(started) > self._threads:
+                yield _combine(*started.popleft())
+        while started:
+            yield _combine(*started.popleft())
+
+    def _face(self, slots: Sequence[Slot], setup: CameraSetup, read: Reader) -> _FaceOutcome:
+        outcome = _FaceOutcome()
+        name = slots[0].face
+        if not any(slot.key for slot in slots):
+            outcome.doubts.append(f"The board is incomplete: it has no images of its {name} face.")
+            return outcome
+        sizes: dict[int, tuple[int, int]] = {}
+        prepared = prepare_face(load_pictures(slots, read, outcome.refused, sizes), setup, self.model.card.mm_per_px)
+        outcome.doubts = [
+            f"The board is incomplete: {PurePosixPath(slot.path).name} could not be read." for slot in outcome.refused
+        ] or list(prepared.doubts)
+        if (strip := prepared.strip) is None:
+            return outcome
+        images = []
+        for index, part in zip(prepared.sources, strip.parts, strict=True):
+            from_mm, until_mm = strip.to_mm.apply([(part.first_x, 0), (part.last_x, 0)])[:, 0].tolist()
+            slot, to_mm = slots[index], part.from_image.then(strip.to_mm)
+            images.append(Placement(slot.key, slot.path, *sizes[index], to_mm, from_mm, until_mm))
+        outcome.face = Face(name, strip.length_mm, strip.width_mm, tuple(images))
+        outcome.findings = sorted(self._findings(strip, name), key=lambda finding: finding.start_mm)
+        return outcome
+
+    def _findings(self, strip: Strip, face: str) -> Iterator[Finding]:
+        maps, to_mm = self.model.maps(strip.pixels), strip.to_mm
+        for layer in self.model.card.layers:
+            for region in find_regions(maps, layer, strip.mm_per_px):
+                outline = to_mm.apply(region.outline)
+                if not -2 < outline[:, 1].mean() < strip.width_mm + 2:
+                    continue  # dirt on the belt
+                outline = clip_outline(outline, (0, -strip.width_mm, strip.length_mm, 3 * strip.width_mm))
+                if len(outline) < 3:
+                    continue
+                strength = pitch_mm = None
+                if layer.periodic:
+                    marks = measure_marks(strip, region.outline)
+                    strength, pitch_mm = round(marks.strength, 1), marks.pitch_mm and round(marks.pitch_mm, 2)
+                yield Finding(region.defect, face, round(region.score, 4), outline.round(1), strength, pitch_mm)
+
+
+def load_pictures(
+    slots: Sequence[Slot], read: Reader, refused: dict[Slot, str], sizes: dict[int, tuple[int, int]]
+) -> Iterator[Picture]:
+    """Decodes each picture when it is asked for, noting its width and height or why it was refused."""
+    for index, slot in enumerate(slots):
+        pixels = None
+        if slot.key:
+            try:
+                pixels = decode(read(slot.key))
+                sizes[index] = pixels.shape[1], pixels.shape[0]
+            except UnreadableImage as error:
+                refused[slot] = str(error)
+        yield Picture(PurePosixPath(slot.path).name, pixels)
+
+
+def _combine(order: Order, futures: list[Future[_FaceOutcome]]) -> Outcome:
+    parts = [future.result() for future in futures]
+    faces = tuple(part.face for part in parts if part.face)
+    doubts = [doubt for part in parts for doubt in part.doubts]
+    lengths = [face.length_mm for face in faces]
+    if not order.setup.has_scale:
+        doubts.append(NO_SCALE)
+    elif not doubts and min(lengths) < (1 - _FACE_LENGTH_TOLERANCE) * max(lengths):
+        measured = ", ".join(f"{face.name} {face.length_mm / 1000:.2f} m" for face in faces)
+        doubts.append(f"The faces differ in length ({measured}): an image may be missing or of another board.")
+    findings = tuple(finding for part in parts for finding in part.findings)
+    result = BoardResult(faces, findings, tuple(dict.fromkeys(doubts)), order.setup.has_scale)
+    return Outcome(result, {slot: reason for part in parts for slot, reason in part.refused.items()})

@@ -1,0 +1,124 @@
+"""What the inspection of one board found, and the packed form in which that is stored."""
+
+import json
+import zlib
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Points
+from .geometry import Affine, Box, bounds
+
+PACK_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where an image lies on its face. The face is shown from this image between `from_mm` and `until_mm`."""
+
+    key: str
+    name: str
+    width_px: int
+    height_px: int
+    to_mm: Affine
+    from_mm: float
+    until_mm: float
+
+
+@dataclass(frozen=True)
+class Face:
+    name: str
+    length_mm: float
+    width_mm: float
+    images: tuple[Placement, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    defect: str
+    face: str
+    score: float
+    outline_mm: Points  # along the board from its start, and across it from its upper edge
+    strength: float | None = None
+    pitch_mm: float | None = None
+
+    @cached_property
+    def box_mm(self) -> Box:
+        return bounds(self.outline_mm)
+
+    @property
+    def start_mm(self) -> float:
+        return self.box_mm[0]
+
+    @property
+    def end_mm(self) -> float:
+        return self.box_mm[0] + self.box_mm[2]
+
+    @property
+    def size_mm(self) -> float:
+        return max(self.box_mm[2:])
+
+
+@dataclass(frozen=True)
+class BoardResult:
+    faces: tuple[Face, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    doubts: tuple[str, ...] = ()  # any of these means that the board cannot be judged
+    has_scale: bool = False  # without one, "millimetres" only place findings on the pictures and are never reported
+
+    @property
+    def length_mm(self) -> float | None:
+        return max(face.length_mm for face in self.faces) if self.has_scale and self.faces else None
+
+    @property
+    def seen_mm(self) -> int:
+        """The length that every face shows. A trim promises no wood beyond it."""
+        return int(min((face.length_mm for face in self.faces), default=0))
+
+    @property
+    def width_mm(self) -> float | None:
+        return max(face.width_mm for face in self.faces) if self.has_scale and self.faces else None
+
+
+def pack(result: BoardResult) -> bytes:
+    """Compressed JSON. Outlines are steps in tenths of a millimetre, which compress well."""
+    findings = [
+        (
+            f.defect,
+            f.face,
+            f.score,
+            np.diff(np.rint(f.outline_mm * 10).astype(int), axis=0, prepend=0).ravel().tolist(),
+            f.strength,
+            f.pitch_mm,
+        )
+        for f in result.findings
+    ]
+    value = {
+        "version": PACK_VERSION,
+        "faces": [astuple(face) for face in result.faces],
+        "findings": findings,
+        "doubts": result.doubts,
+        "has_scale": result.has_scale,
+    }
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+
+
+def unpack(packed: bytes) -> BoardResult:
+    value = json.loads(zlib.decompress(packed))
+    faces = tuple(
+        Face(
+            name,
+            length_mm,
+            width_mm,
+            tuple(
+                Placement(key, file, w, h, Affine(*to_mm), start, end) for key, file, w, h, to_mm, start, end in images
+            ),
+        )
+        for name, length_mm, width_mm, images in value["faces"]
+    )
+    findings = tuple(
+        Finding(defect, face, score, np.reshape(steps, (-1, 2)).cumsum(axis=0) / 10, strength, pitch_mm)
+        for defect, face, score, steps, strength, pitch_mm in value["findings"]
+    )
+    return BoardResult(faces, findings, tuple(value["doubts"]), value["has_scale"])

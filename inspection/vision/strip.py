@@ -1,0 +1,100 @@
+"""Join the pieces of a face into one strip in even light: the picture that the network reads."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from .arrays import Pixels, Plane
+from .geometry import Affine
+from .level import GRID_PX, Piece
+from .overlap import Joint
+
+WOOD_LEVEL = 128  # each channel is scaled so that typical wood has this value, whatever the lamps' power and colour
+
+
+@dataclass(frozen=True)
+class Part:
+    """Where one piece went: it supplies the strip's columns from `first_x` up to `last_x`."""
+
+    from_image: Affine
+    first_x: int
+    last_x: int
+
+
+@dataclass(frozen=True)
+class Strip:
+    pixels: Pixels
+    mm_per_px: float
+    parts: tuple[Part, ...]
+    start_x: float
+    end_x: float
+    top_y: float
+    width_px: float
+
+    @property
+    def length_mm(self) -> float:
+        return (self.end_x - self.start_x) * self.mm_per_px
+
+    @property
+    def width_mm(self) -> float:
+        return self.width_px * self.mm_per_px
+
+    @property
+    def to_mm(self) -> Affine:
+        """To millimetres along the board from its start, and across it from its upper edge."""
+        return Affine.shift(-self.start_x, -self.top_y).then(Affine.scale(self.mm_per_px, self.mm_per_px))
+
+
+def join(pieces: Sequence[Piece], joints: Sequence[Joint], mm_per_px: float) -> Strip:
+    origins = np.cumsum([(0, 0), *((joint.x, joint.y) for joint in joints)], axis=0)
+    origins[:, 1] += _grid_ceil(-origins[:, 1].min())
+    placed = [(piece, int(x), int(y)) for piece, (x, y) in zip(pieces, origins, strict=True)]
+    seams = [round((x1 + one.end_x + x2 + two.start_x) / 2) for (one, x1, _), (two, x2, _) in pairwise(placed)]
+    length = max(x + piece.pixels.shape[1] for piece, x, _ in placed)
+    limits = list(pairwise(np.maximum.accumulate([0, *seams, length]).tolist()))
+
+    exposures = np.cumprod([(1.0, 1.0, 1.0), *(joint.gain for joint in joints)], axis=0)
+    gains = exposures * WOOD_LEVEL / np.maximum(_typical_wood(placed, limits, exposures), 1)
+    height = _grid_ceil(max(y + len(piece.pixels) for piece, _, y in placed))
+    pixels = np.zeros((height, _grid_ceil(length), 3), np.uint8)
+    for (piece, x, y), (first, last), gain in zip(placed, limits, gains, strict=True):
+        left = max(first, x)
+        source = piece.pixels[:, left - x : max(0, last - x)]
+        if source.size:
+            pixels[y : y + len(source), left : left + source.shape[1]] = cv2.transform(source, np.diag(gain))
+
+    width_px = float(np.median([piece.width_px for piece in pieces]))
+    return Strip(
+        pixels=pixels,
+        mm_per_px=mm_per_px,
+        parts=tuple(
+            Part(piece.from_image.then(Affine.shift(x, y)), *limit)
+            for (piece, x, y), limit in zip(placed, limits, strict=True)
+        ),
+        start_x=pieces[0].start_x,
+        end_x=placed[-1][1] + pieces[-1].end_x,
+        top_y=float(np.median([y + piece.centre_y for piece, _, y in placed])) - width_px / 2,
+        width_px=width_px,
+    )
+
+
+def _typical_wood(placed: list[tuple[Piece, int, int]], limits: list[tuple[int, int]], exposures: Plane) -> Plane:
+    """The mean colour of the middle half by brightness, with overlaps counted once."""
+    samples = []
+    for (piece, x, _), (first, last), exposure in zip(placed, limits, exposures, strict=True):
+        rows = slice(
+            max(0, round(piece.centre_y - 0.4 * piece.width_px)), round(piece.centre_y + 0.4 * piece.width_px), 5
+        )
+        columns = slice(max(0, first - x, math.ceil(piece.start_x)), max(0, min(last - x, int(piece.end_x))), 11)
+        samples.append(piece.pixels[rows, columns].reshape(-1, 3) * exposure)
+    colours = np.concatenate(samples)
+    low, high = np.percentile(colours[:, 1], (25, 75))
+    return colours[(colours[:, 1] >= low) & (colours[:, 1] <= high)].mean(axis=0)
+
+
+def _grid_ceil(value: float) -> int:
+    return math.ceil(value / GRID_PX) * GRID_PX

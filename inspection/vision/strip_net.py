@@ -1,0 +1,66 @@
+"""The strip network. It lives here, apart from training, because inspection on a GPU runs it in torch."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .arrays import Pixels
+from .regions import Maps
+from .strip import WOOD_LEVEL
+
+WIDTHS = 16, 32, 64  # channels at strides 4, 8 and 16
+
+
+def _conv(
+    inputs: int, outputs: int, kernel: tuple[int, int] = (3, 3), stride: int = 1, dilation: int = 1, relu: bool = True
+) -> nn.Sequential:
+    padding = (kernel[0] - 1) // 2, dilation * (kernel[1] - 1) // 2
+    conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, (1, dilation), bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(outputs), *([nn.ReLU(inplace=True)] if relu else []))
+
+
+class _Residual(nn.Sequential):
+    def forward(self, input: Tensor) -> Tensor:
+        return torch.relu_(super().forward(input).add_(input))
+
+
+class StripNet(nn.Module):
+    """Plain convolutions, which CPUs run near their peak, and no pooling over the whole input, so that a tile of a
+    strip gives the same maps as the whole strip.
+
+    Takes a batch of BGR strips, 0 to 255. Returns logits: `fine` maps at stride 2 and `coarse` maps at stride 8.
+    """
+
+    def __init__(self, fine_maps: int, coarse_maps: int, widths: tuple[int, ...] = WIDTHS) -> None:
+        super().__init__()
+        at_4, at_8, at_16 = widths
+        self.to_4 = nn.Sequential(
+            nn.Conv2d(3, 32, 6, 4, 1, bias=False), nn.BatchNorm2d(32), nn.ReLU(inplace=True), _conv(32, at_4)
+        )
+        self.to_8 = nn.Sequential(_conv(at_4, at_8, stride=2), _Residual(_conv(at_8, at_8, relu=False)))
+        self.to_16 = nn.Sequential(
+            _conv(at_8, at_16, stride=2),
+            _Residual(_conv(at_16, at_16), _conv(at_16, at_16, relu=False)),
+            # Roller marks and cracks are long, so the view widens along the board only.
+            _Residual(_conv(at_16, at_16, (1, 5)), _conv(at_16, at_16, (3, 3), dilation=3, relu=False)),
+            _Residual(_conv(at_16, at_16, (1, 3), dilation=5), _conv(at_16, at_16, (1, 3), relu=False)),
+        )
+        self.from_16, self.merge_8 = _conv(at_16, at_8, (1, 1), relu=False), _conv(at_8, at_8)
+        self.from_8, self.merge_4 = _conv(at_8, at_4, (1, 1), relu=False), _conv(at_4, at_4)
+        self.fine = nn.Conv2d(at_4, 4 * fine_maps, 1)
+        nn.init.constant_(self.fine.bias, -4.0)  # type: ignore[arg-type]  # nearly all wood is clear
+        self.coarse = nn.Conv2d(at_8, coarse_maps, 1)
+
+    def forward(self, strips: Tensor) -> tuple[Tensor, Tensor]:
+        at_4 = self.to_4((strips - WOOD_LEVEL) / 32)
+        at_8 = self.to_8(at_4)
+        at_8 = self.merge_8(at_8 + functional.interpolate(self.from_16(self.to_16(at_8)), scale_factor=2.0))
+        at_4 = self.merge_4(at_4 + functional.interpolate(self.from_8(at_8), scale_factor=2.0))
+        return functional.pixel_shuffle(self.fine(at_4), 2), self.coarse(at_8)
+
+    def as_input(self, strips: Pixels) -> Tensor:
+        return torch.tensor(strips, device=self.fine.weight.device).permute(0, 3, 1, 2).float()
+
+    @torch.inference_mode()
+    def maps(self, strip: Pixels) -> Maps:
+        return Maps(*(output[0].contiguous().cpu().numpy() for output in self(self.as_input(strip[None]))))
