@@ -1,0 +1,1 @@
+"""Data sets, the training loop, threshold tuning and export. Runs without Django."""

@@ -1,0 +1,58 @@
+"""The training loop. It is paced by the clock, so that a run ends well-trained whenever its time is up."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+import torch
+from torch import Tensor, nn
+
+from .checkpoint import Position, load_checkpoint, save_checkpoint
+from .optimiser import Muon
+
+_CHECKPOINT_SECONDS = 30.0
+_MUON_RATE, _ADAM_RATE, _DECAY = 0.015, 0.015, 0.03
+_WARM_UP_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    position: Position
+    loss: float  # the mean since the last report
+
+
+def fit(
+    network: nn.Module,
+    make_step: Callable[[int], Callable[[], Tensor]],
+    seconds: float,
+    checkpoint: Path,
+    report: Callable[[Progress], None],
+) -> Position:
+    """`make_step(steps_done)` gives the function that returns the next batch's loss. Resumes from the checkpoint."""
+    inner = [module.weight for module in network.modules() if isinstance(module, nn.Conv2d) and module.bias is None]
+    others = [weight for weight in network.parameters() if all(weight is not other for other in inner)]
+    optimisers = Muon(inner, _MUON_RATE, _DECAY), torch.optim.AdamW(others, _ADAM_RATE, (0.9, 0.99), weight_decay=0.0)
+    position = saved = load_checkpoint(checkpoint, network, optimisers)
+    step = make_step(position.steps)
+    network.train()
+    losses = []
+    last = monotonic()
+    while position.seconds < seconds:
+        pace = min(1.0, (position.steps + 1) / _WARM_UP_STEPS, (1 - position.seconds / seconds) / 0.8)
+        loss = step()
+        network.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+        for optimiser, rate in zip(optimisers, (_MUON_RATE, _ADAM_RATE), strict=True):
+            optimiser.param_groups[0]["lr"] = rate * pace
+            optimiser.step()
+        losses.append(loss.item())
+        now = monotonic()
+        position, last = Position(position.steps + 1, position.seconds + now - last), now
+        if position.seconds >= min(seconds, saved.seconds + _CHECKPOINT_SECONDS):
+            save_checkpoint(checkpoint, network, optimisers, position)
+            report(Progress(position, sum(losses) / len(losses)))
+            saved, losses = position, []
+    network.eval()
+    return position

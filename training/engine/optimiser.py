@@ -1,0 +1,36 @@
+"""Orthogonalised momentum (Muon) for convolutions, which learns more per step than Adam in a short run.
+
+torch.optim.Muon takes only two-dimensional weights and computes in bfloat16, which most CPUs emulate.
+"""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor
+
+_NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float, momentum: float = 0.9) -> None:
+        super().__init__(weights, {"lr": lr, "weight_decay": weight_decay, "momentum": momentum})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in group["params"]:
+                average = self.state[weight].setdefault("average", torch.zeros_like(weight))
+                average.lerp_(weight.grad, 1 - group["momentum"])
+                direction = _orthogonalise(weight.grad.lerp(average, group["momentum"]).reshape(len(weight), -1))
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
+                    direction.view(weight.shape), alpha=group["lr"]
+                )
+
+
+def _orthogonalise(matrix: Tensor) -> Tensor:
+    a, b, c = _NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = a * matrix + (b * gram + c * gram @ gram) @ matrix
+    return matrix

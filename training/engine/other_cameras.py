@@ -1,0 +1,35 @@
+"""What other lenses, sensors and lamps would make of the same wood."""
+
+import cv2
+import numpy as np
+
+from inspection.vision.arrays import Pixels, Plane
+from inspection.vision.geometry import resize
+from inspection.vision.strip import WOOD_LEVEL
+
+
+def other_optics(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    if random.random() < 0.2:  # coarser pixels
+        smaller, _ = resize(pixels, random.uniform(0.55, 1), random.uniform(0.55, 1))
+        pixels = cv2.resize(smaller, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    elif random.random() < 0.85:  # a softer lens, or a camera that sharpens
+        pixels = cv2.sepFilter2D(pixels, -1, _spread(random.uniform(-0.03, 0.24)), _spread(random.uniform(-0.03, 0.18)))
+    if random.random() < 0.2:  # sensor noise, as in dim light
+        noise = random.standard_normal(pixels.shape[:2], np.float32) * random.uniform(0, 0.015) * WOOD_LEVEL
+        pixels = cv2.add(pixels, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
+    if random.random() < 0.2:
+        _, jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(88, 99))])
+        pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+    return pixels
+
+
+def relight(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    """Strips are already in even light, so this covers only what that leaves, and grey cameras."""
+    saturation = 0.0 if random.random() < 0.06 else random.uniform(0.75, 1.25)
+    mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.15, 0.5, 0.35]])
+    tint = random.normal(0, 0.02 * (saturation > 0), (3, 1))
+    return cv2.transform(pixels, mix * np.exp(random.normal(0, 0.04) + tint))
+
+
+def _spread(share: float) -> Plane:
+    return np.array([share, 1 - 2 * share, share], np.float32)
