@@ -1,0 +1,66 @@
+"""Command-line options that describe the cameras, shared by `inspect` and `import_boards`."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+
+from .formats.table import read_number
+from .vision.camera import MAX_MM_PER_PX, MAX_OVERLAP_MM, MAX_WIDTH_MM, MIN_MM_PER_PX, MIN_WIDTH_MM, CameraSetup, Scale
+from .vision.naming import DEFAULT_PATTERN, BadPattern, compile_pattern
+
+
+def add_camera_options(parser: ArgumentParser) -> None:
+    scale = parser.add_mutually_exclusive_group()
+    scale.add_argument(
+        "--mm-per-px", type=_scale, metavar="ALONG[,ACROSS]", help="pixel size along and across the board"
+    )
+    scale.add_argument(
+        "--board-width",
+        type=number_between(MIN_WIDTH_MM, MAX_WIDTH_MM),
+        metavar="MM",
+        help="gives the scale when pixels are square",
+    )
+    parser.add_argument(
+        "--along", choices=("x", "y"), help="the image axis that boards run along (default: from the pictures)"
+    )
+    parser.add_argument(
+        "--overlap",
+        type=number_between(0, MAX_OVERLAP_MM),
+        metavar="MM",
+        help="of neighbouring images, used where the pictures do not show it",
+    )
+    parser.add_argument(
+        "--pattern", type=_pattern, default=DEFAULT_PATTERN, help="of file names (default: %(default)s)"
+    )
+
+
+def camera_setup(options: Namespace) -> CameraSetup:
+    return CameraSetup(options.mm_per_px, options.board_width, options.along, options.overlap)
+
+
+def number_between(low: float, high: float) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        try:
+            value = read_number(text)
+        except ValueError as error:
+            raise ArgumentTypeError(error) from None
+        if not low <= value <= high:
+            raise ArgumentTypeError(f"{text} is not between {low:g} and {high:g}")
+        return value
+
+    return read
+
+
+def _scale(text: str) -> Scale:
+    parts = text.split(",")
+    if len(parts) > 2 or parts[0] == "0":
+        raise ArgumentTypeError("give one number, or two with a comma between them, with decimal points: 0.686,0.2745")
+    sizes = [number_between(MIN_MM_PER_PX, MAX_MM_PER_PX)(part) for part in parts]
+    return Scale(sizes[0], sizes[-1])
+
+
+def _pattern(text: str) -> str:
+    try:
+        compile_pattern(text)
+    except BadPattern as error:
+        raise ArgumentTypeError(error) from None
+    return text

@@ -1,0 +1,99 @@
+"""`inspect`: files in, results out, with no server, database or Django."""
+
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+from tqdm import tqdm
+
+from .arguments import add_camera_options, camera_setup
+from .formats.manifest import find_images, read_image_file
+from .formats.report import Writer, board_record, open_writers
+from .vision.card import STARTER_FOLDER, UnusableModel
+from .vision.decode import decode
+from .vision.naming import BoardFiles, group_boards
+from .vision.overlay import draw_overlay
+from .vision.pipeline import Inspector, Order
+from .vision.results import BoardResult
+from .vision.runtime import DamageModel
+from .vision.verdict import OUTCOME_TITLES, Rules, Verdict, judge
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    options = parser.parse_intermixed_args(arguments)
+    if missing := [str(path) for path in options.paths if not path.exists()]:
+        parser.error(f"no such file or folder: {', '.join(missing)}")
+    if len(options.model) > 1:
+        parser.error("give one --model for each task; damage is the only task so far")
+    boards = group_boards(entry.slot for entry in find_images(options.paths, options.pattern))
+    if not boards:
+        parser.error(f"no images in {', '.join(map(str, options.paths))}")
+    with ExitStack() as files:
+        try:
+            inspector = Inspector(DamageModel(options.model[0] if options.model else STARTER_FOLDER))
+            if options.overlays:
+                options.overlays.mkdir(parents=True, exist_ok=True)
+            writers = open_writers(options.json, options.csv, files)
+        except UnusableModel as error:
+            parser.error(str(error))
+        except OSError as error:
+            parser.error(f"cannot write {error.filename}: {error.strerror}")
+        return _run(inspector, boards, options, writers)
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="inspect", description="Inspect image files or folders, with no server or database.")
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write all results")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="write a row per finding")
+    parser.add_argument("--overlays", type=Path, metavar="DIR", help="draw each board with its findings")
+    parser.add_argument(
+        "--model", type=Path, metavar="DIR", action="append", default=[], help="replaces the starter model"
+    )
+    add_camera_options(parser)
+    return parser
+
+
+def _run(inspector: Inspector, boards: list[BoardFiles], options: Namespace, writers: list[Writer]) -> int:
+    setup, rules = camera_setup(options), Rules()
+    outcomes = inspector.inspect((Order(board, setup) for board in boards), read_image_file)
+    refused: list[tuple[str, str]] = []
+    tally: Counter[str] = Counter()
+    drawn: Counter[str] = Counter()
+    for board, outcome in zip(tqdm(boards, unit="board", leave=False, disable=None), outcomes, strict=True):
+        for slot, reason in outcome.refused.items():
+            refused.append((slot.path, reason))
+            tqdm.write(f"Refused {slot.path}: {reason}", sys.stderr)
+        readable = [slot.path for slot in board.slots if slot.key and slot not in outcome.refused]
+        if not readable:
+            continue
+        verdict = judge(outcome.result, rules)
+        tally[OUTCOME_TITLES[verdict.outcome].lower()] += 1
+        if writers:
+            record = board_record(board.name, outcome.result, verdict, readable)
+            for writer in writers:
+                writer.add(record)
+        else:
+            tqdm.write(f"{board.name}: {OUTCOME_TITLES[verdict.outcome]}. {verdict.reason}")
+        if options.overlays:
+            _write_overlay(options.overlays, board.name, outcome.result, verdict, drawn)
+    for writer in writers:
+        writer.finish(refused)
+    counts = [f"{count} {title}" for title, count in tally.most_common()] + [f"{len(refused)} refused"] * bool(refused)
+    print(f"Boards inspected: {tally.total()} ({', '.join(counts)})", file=sys.stderr)
+    return 1 if refused else 0
+
+
+def _write_overlay(folder: Path, board: str, result: BoardResult, verdict: Verdict, drawn: Counter[str]) -> None:
+    """The name's ending keeps an overlay from replacing a board's own image in the same folder."""
+    stem = re.sub(r'[<>:"/\\|?*]', "_", board)
+    drawn[stem.casefold()] += 1
+    repeat = f" ({drawn[stem.casefold()]})" if drawn[stem.casefold()] > 1 else ""
+    picture = draw_overlay(board, result, verdict, lambda image: decode(read_image_file(image.key)))
+    (folder / f"{stem}{repeat}.overlay.jpg").write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())

@@ -1,0 +1,1 @@
+"""The job table is the truth and Celery only delivers ids, because every broker loses a task whose worker is killed."""

@@ -1,0 +1,63 @@
+"""A worker's hold on a job. Whoever holds the token, and only they, may write the job's results."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import Error, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from ..models import Job
+from .queue import in_seconds
+
+logger = logging.getLogger(__name__)
+
+LEASE_SECONDS = 20.0
+
+
+class LeaseLost(Exception):
+    pass
+
+
+def claim(job_id: int) -> Job | None:
+    token = uuid.uuid4()
+    Job.objects.filter(pk=job_id, state=Job.State.WAITING, not_before__lte=timezone.now()).update(
+        state=Job.State.RUNNING, token=token, due_at=in_seconds(LEASE_SECONDS), attempts=F("attempts") + 1
+    )
+    return Job.objects.filter(pk=job_id, token=token).first()
+
+
+@contextmanager
+def holding(job: Job) -> Iterator[None]:
+    """A transaction that nobody else can take the job away from."""
+    with transaction.atomic():
+        if not _renew(job):
+            raise LeaseLost
+        yield
+
+
+@contextmanager
+def renewing(job: Job) -> Iterator[None]:
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(LEASE_SECONDS / 4):
+            try:
+                _renew(job)
+            except Error as error:
+                logger.warning("Could not renew the lease on %s: %s", job, error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def _renew(job: Job) -> bool:
+    return bool(Job.objects.filter(pk=job.pk, token=job.token).update(due_at=in_seconds(LEASE_SECONDS)))

@@ -1,0 +1,82 @@
+"""Create, publish and recover jobs."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from celery import current_app
+from django.db import transaction
+from django.utils import timezone
+
+from ..models import Job
+
+logger = logging.getLogger(__name__)
+
+INSPECTION_QUEUE = "inspection"
+TASK_NAME = "run_job"
+MAX_ATTEMPTS = 5
+_FIRST_REMINDER_SECONDS, _LAST_REMINDER_SECONDS = 5, 50
+_SWEEP_LIMIT = 200
+
+
+@dataclass(frozen=True)
+class Handler:
+    kind: str
+    queue: str
+    run: Callable[[Job], None]  # may be run again after any interruption; writes only inside `lease.holding`
+    give_up: Callable[[Job], None]
+
+
+handlers: dict[str, Handler] = {}
+
+
+def register(handler: Handler) -> None:
+    handlers[handler.kind] = handler
+
+
+def enqueue(handler: Handler, urgent: bool = True) -> Job:
+    """Call it in the transaction that writes the job's input; the id is published when that commits."""
+    job = Job.objects.create(
+        kind=handler.kind, queue=handler.queue, urgent=urgent, due_at=in_seconds(_FIRST_REMINDER_SECONDS)
+    )
+    transaction.on_commit(partial(_publish, job))
+    return job
+
+
+def in_seconds(seconds: float) -> datetime:
+    return timezone.now() + timedelta(seconds=seconds)
+
+
+@transaction.atomic
+def retry_or_give_up(job: Job, error: str, still: dict[str, object] | None = None) -> None:
+    """Does nothing if the job has changed hands since it was read."""
+    held = Job.objects.filter(pk=job.pk, state=Job.State.RUNNING, token=job.token, **still or {})
+    job.error = error
+    if job.attempts < MAX_ATTEMPTS:
+        when = in_seconds(2 ** (job.attempts - 1) - 1)
+        held.update(state=Job.State.WAITING, token=None, error=error, not_before=when, due_at=when, publications=0)
+    elif held.update(state=Job.State.FAILED, token=None, error=error):
+        handlers[job.kind].give_up(job)
+
+
+def sweep() -> None:
+    """Take back jobs whose worker has gone silent, and publish again those that wait, less and less often."""
+    now = timezone.now()
+    for job in Job.objects.filter(state=Job.State.RUNNING, due_at__lte=now):
+        retry_or_give_up(job, "the worker stopped while working on it", {"due_at__lte": now})
+    for job in Job.objects.filter(state=Job.State.WAITING, due_at__lte=timezone.now()).order_by("-urgent", "id")[
+        :_SWEEP_LIMIT
+    ]:
+        pause = min(_FIRST_REMINDER_SECONDS * 2 ** min(job.publications, 10), _LAST_REMINDER_SECONDS)
+        unchanged = Job.objects.filter(pk=job.pk, state=Job.State.WAITING, due_at=job.due_at)
+        if unchanged.update(due_at=in_seconds(pause), publications=job.publications + 1):
+            _publish(job)
+
+
+def _publish(job: Job) -> None:
+    try:
+        current_app.send_task(TASK_NAME, [job.pk], queue=job.queue, retry=False, ignore_result=True)
+    except Exception as error:
+        logger.warning("Could not publish %s; the sweeper will try again: %s", job, error)

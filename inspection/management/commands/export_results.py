@@ -1,0 +1,43 @@
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from inspection.formats.report import board_record, open_writers
+from inspection.models import Board, Image
+
+
+class Command(BaseCommand):
+    help = "Write the stored boards' current results, in the same shape as `inspect`."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--json", type=Path, metavar="FILE")
+        parser.add_argument("--csv", type=Path, metavar="FILE")
+
+    def handle(self, *args: Any, json: Path | None, csv: Path | None, **options: Any) -> None:
+        if not (json or csv):
+            raise CommandError("Give --json FILE, --csv FILE or both.", returncode=2)
+        boards = Board.objects.order_by("id").select_related("batch", "verdict__inspection").prefetch_related("images")
+        written = waiting = 0
+        with ExitStack() as files:
+            try:
+                writers = open_writers(json, csv, files)
+            except OSError as error:
+                raise CommandError(f"Cannot write {error.filename}: {error.strerror}.", returncode=2) from None
+            for board in boards.iterator(chunk_size=200):
+                if board.job_id or board.verdict is None:
+                    waiting += 1
+                    continue
+                readable = [image.path for image in board.images.all() if not image.refusal]
+                record = board_record(board.name, board.verdict.inspection.result, board.verdict.value, readable)
+                for writer in writers:
+                    writer.add(record | {"batch": board.batch.name})
+                written += 1
+            for writer in writers:
+                writer.finish(Image.objects.exclude(refusal="").values_list("path", "refusal"))
+        self.stdout.write(f"Boards written: {written}.")
+        if waiting:
+            self.stderr.write(f"Boards left out because they wait for inspection: {waiting}.")

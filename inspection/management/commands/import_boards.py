@@ -1,0 +1,66 @@
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from tqdm import tqdm
+
+from inspection.arguments import add_camera_options, camera_setup
+from inspection.formats import BadFile
+from inspection.formats.coco import read_coco
+from inspection.formats.manifest import COLUMNS, find_images, read_manifest
+from inspection.services.importing import Delivery, Receipt, check, import_boards
+
+
+class Command(BaseCommand):
+    help = "Take boards in from a manifest (CSV or XLSX) or a folder, and queue their inspection."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("source", type=Path, metavar="MANIFEST_OR_FOLDER")
+        parser.add_argument("--labels", type=Path, metavar="FILE", help="labels in COCO's format")
+        parser.add_argument(
+            "--batch", default="", metavar="NAME", help="for rows that name none (default: from the source)"
+        )
+        parser.add_argument("--dry-run", action="store_true", help="check everything and store nothing")
+        parser.add_argument("--json", type=Path, metavar="FILE", help="write the rows as read")
+        add_camera_options(parser)
+
+    def handle(self, *args: Any, **values: Any) -> None:
+        options = Namespace(**values)
+        try:
+            delivery = self._read(options)
+            with tqdm(total=len(delivery.entries), unit="file", leave=False, disable=None) as bar:
+                receipt = (check if options.dry_run else import_boards)(delivery, bar.update)
+        except BadFile as error:
+            raise CommandError(error, returncode=2) from None
+        except OSError as error:
+            raise CommandError(f"Cannot write {error.filename}: {error.strerror}.", returncode=2) from None
+        self._report(delivery, receipt, options.dry_run)
+        if receipt.refused:
+            raise CommandError(f"Files refused: {len(receipt.refused)}.", returncode=1)
+
+    def _read(self, options: Namespace) -> Delivery:
+        source = options.source
+        entries = find_images([source], options.pattern) if source.is_dir() else read_manifest(source, options.pattern)
+        if not entries:
+            raise BadFile(f"{source} has no images.")
+        if options.json:
+            options.json.write_text(json.dumps({"rows": [entry.values for entry in entries]}), encoding="utf-8")
+        labels = read_coco(options.labels) if options.labels else None
+        return Delivery(source, entries, camera_setup(options), labels, options.batch)
+
+    def _report(self, delivery: Delivery, receipt: Receipt, dry_run: bool) -> None:
+        for path, reason in receipt.refused:
+            self.stderr.write(f"Refused {path}: {reason}")
+        if unused := [name for name in delivery.entries[0].values if name not in COLUMNS]:
+            self.stderr.write(f"Columns not used: {', '.join(unused)}.")
+        if receipt.new_classes:
+            self.stdout.write(f"New defect classes: {', '.join(receipt.new_classes)}.")
+        if delivery.labels:
+            self.stdout.write(f"Images with labels: {receipt.labelled_images} of {len(delivery.entries)}.")
+        if dry_run:
+            self.stdout.write(f"Boards found: {receipt.boards}. Nothing was stored.")
+        else:
+            self.stdout.write(f"Boards queued: {receipt.boards}. They are inspected while Timberweb is running.")

@@ -1,0 +1,28 @@
+from django.db import models
+from django.utils import timezone
+
+
+class Job(models.Model):
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=30)
+    queue = models.CharField(max_length=30)
+    urgent = models.BooleanField(default=True)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    created_at = models.DateTimeField(auto_now_add=True)
+    not_before = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField()  # when the sweeper steps in: to publish again, or because the lease has run out
+    publications = models.IntegerField(default=1)
+    attempts = models.IntegerField(default=0)
+    token = models.UUIDField(null=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "due_at"])]
+
+    def __str__(self) -> str:
+        return f"{self.kind} job {self.pk}"

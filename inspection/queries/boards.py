@@ -1,0 +1,44 @@
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from ..models import Batch, Board
+from ..vision.verdict import OUTCOME_TITLES
+
+
+@dataclass(frozen=True)
+class BoardFilter:
+    batch: Batch | None = None
+    verdict: str = ""
+    name: str = ""
+
+    def boards(self) -> QuerySet[Board]:
+        boards = Board.objects.all()
+        if self.batch:
+            boards = boards.filter(batch=self.batch)
+        if self.verdict:
+            boards = boards.filter(verdict__outcome=self.verdict, job=None)
+        return boards.filter(name__icontains=self.name) if self.name else boards
+
+
+def for_listing(boards: QuerySet[Board]) -> QuerySet[Board]:
+    return boards.select_related("batch", "verdict__inspection").defer("verdict__inspection__packed")
+
+
+def neighbours(board: Board, boards: QuerySet[Board]) -> tuple[Board | None, Board | None]:
+    """Before and after it, in the order of the board list."""
+    same, newer, older = (
+        boards.filter(batch=board.batch),
+        boards.filter(batch__gt=board.batch),
+        boards.filter(batch__lt=board.batch),
+    )
+    return same.filter(pk__lt=board.pk).last() or newer.last(), same.filter(pk__gt=board.pk).first() or older.first()
+
+
+def with_tallies(batches: QuerySet[Batch]) -> QuerySet[Batch]:
+    """Adds `total`, `waiting`, and a count for each verdict. A board that waits has no verdict that counts."""
+    return batches.annotate(
+        total=Count("boards"),
+        waiting=Count("boards", Q(boards__job__isnull=False)),
+        **{name: Count("boards", Q(boards__verdict__outcome=name, boards__job=None)) for name in OUTCOME_TITLES},
+    )

@@ -1,0 +1,143 @@
+"""Take in the images of a manifest or a folder, with their labels."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from django.db import transaction
+
+from ..formats import BadFile
+from ..formats.coco import ImageLabels, LabelSet
+from ..formats.manifest import BATCH_COLUMNS, MAX_TEXT, Entry, read_image_file
+from ..models import Batch, Board, Image
+from ..vision.camera import CameraSetup
+from ..vision.decode import UnreadableImage, decode, upright_size
+from ..vision.naming import BoardFiles, group_boards
+from .inspecting import queue_boards
+from .intake import add_file, new_batch, sort_into_boards
+from .labels import add_classes, save_labels
+
+
+@dataclass(frozen=True)
+class Delivery:
+    source: Path
+    entries: Sequence[Entry]
+    setup: CameraSetup
+    labels: LabelSet | None = None
+    batch_name: str = ""
+
+
+@dataclass
+class Receipt:
+    boards: int = 0  # new or changed
+    labelled_images: int = 0
+    refused: list[tuple[str, str]] = field(default_factory=list)
+    new_classes: list[str] = field(default_factory=list)
+
+
+def check(delivery: Delivery, advance: Callable[[], object]) -> Receipt:
+    """What an import would find. Stores nothing."""
+    receipt = Receipt(labelled_images=len(_match_labels(delivery)))
+    for entries in _by_batch(delivery).values():
+        readable = set()
+        for entry in entries:
+            try:
+                decode(read_image_file(entry.slot.key))
+                readable.add(entry.slot)
+            except UnreadableImage as error:
+                receipt.refused.append((entry.slot.path, str(error)))
+            advance()
+        receipt.boards += sum(not readable.isdisjoint(board.slots) for board in group_boards({e.slot for e in entries}))
+    return receipt
+
+
+def import_boards(delivery: Delivery, advance: Callable[[], object]) -> Receipt:
+    """Importing the same source again adds only what is new, so an interrupted import can simply be repeated."""
+    labels = _match_labels(delivery)
+    receipt = Receipt(new_classes=add_classes(delivery.labels) if delivery.labels else [])
+    for fields, entries in _by_batch(delivery).items():
+        batch = _batch(delivery, dict(zip(BATCH_COLUMNS, fields, strict=True)))
+        by_key = {}
+        for entry in entries:
+            image = add_file(batch, entry.slot, partial(read_image_file, entry.slot.key))
+            by_key[image.slot.key] = entry
+            if image.refusal:
+                receipt.refused.append((image.path, image.refusal))
+            advance()
+        with transaction.atomic():
+            boards = sort_into_boards(batch, partial(_describe, by_key))
+            queue_boards(boards)
+        receipt.boards += len(boards)
+        if delivery.labels:
+            images = [
+                image
+                for image in batch.images.select_related("board")
+                if image.slot.key in by_key and not image.refusal
+            ]
+            receipt.labelled_images += _label(images, labels, delivery.labels)
+    return receipt
+
+
+def _match_labels(delivery: Delivery) -> dict[str, ImageLabels]:
+    """Checked before anything is stored, so that a wrong label file imports nothing."""
+    if delivery.labels is None:
+        return {}
+    matched = delivery.labels.match([entry.slot.path for entry in delivery.entries])
+    if not matched:
+        raise BadFile(f"{delivery.labels.file} names none of the images in {delivery.source}.")
+    for slot in (entry.slot for entry in delivery.entries if entry.slot.path in matched):
+        try:
+            size = upright_size(read_image_file(slot.key))
+        except UnreadableImage:
+            continue  # refused by name later on
+        if size != (labelled := matched[slot.path].size_px):
+            raise BadFile(
+                f"{delivery.labels.file}: the labels of {slot.path} were drawn on {labelled[0]} × {labelled[1]} "
+                f"pixels, but the image has {size[0]} × {size[1]}. Import the images that were labelled."
+            )
+    return matched
+
+
+def _by_batch(delivery: Delivery) -> dict[tuple[str, ...], list[Entry]]:
+    batches = defaultdict(list)
+    for entry in delivery.entries:
+        batches[tuple(entry.text(column) for column in BATCH_COLUMNS)].append(entry)
+    return batches
+
+
+def _batch(delivery: Delivery, fields: dict[str, str]) -> Batch:
+    source = delivery.source.resolve()
+    usual_name = source.name if source.is_dir() else f"{source.parent.name}/{source.name}"
+    fresh = new_batch((fields.pop("batch") or delivery.batch_name or usual_name)[:MAX_TEXT], fields.pop("line"))
+    fields["source"] = str(source)
+    batch = Batch.objects.filter(name=fresh.name, line=fresh.line, **fields).first() or fresh
+    for name, value in fields.items():
+        setattr(batch, name, value)
+    before, setup = batch.setup, delivery.setup
+    if setup.has_scale:
+        batch.scale, batch.known_width_mm, batch.known_length_mm = setup.scale, setup.board_width_mm, None
+    batch.along = setup.along or batch.along
+    batch.overlap_mm = batch.overlap_mm if setup.overlap_mm is None else setup.overlap_mm
+    with transaction.atomic():
+        batch.save()
+        if batch.setup != before:
+            queue_boards(list(batch.boards.all()), urgent=False)
+    return batch
+
+
+def _describe(by_key: Mapping[str, Entry], board: Board, files: BoardFiles) -> None:
+    if entry := next((by_key[slot.key] for slot in files.slots if slot.key in by_key), None):
+        board.scale, board.species, board.split = entry.scale, entry.text("species"), entry.text("split") or board.split
+
+
+@transaction.atomic
+def _label(images: Sequence[Image], matched: Mapping[str, ImageLabels], labels: LabelSet) -> int:
+    by_board: dict[Board, dict[int, ImageLabels]] = defaultdict(dict)
+    for image in images:
+        if image.board and image.path in matched:
+            by_board[image.board][image.pk] = matched[image.path]
+    for board, by_image in by_board.items():
+        save_labels(board, by_image, labels)
+    return sum(map(len, by_board.values()))

@@ -1,0 +1,90 @@
+"""The inspection job: queue boards, inspect them, and record each result as it comes."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+
+from ..jobs.lease import holding
+from ..jobs.queue import INSPECTION_QUEUE, MAX_ATTEMPTS, Handler, enqueue
+from ..models import Board, Inspection, Job, RuleSet, TrainedModel, Verdict
+from ..queries.classes import defect_classes
+from ..vision.classes import Classes
+from ..vision.pipeline import Inspector, Order
+from ..vision.results import BoardResult, pack
+from ..vision.runtime import DamageModel
+from ..vision.verdict import judge
+from . import originals
+from .model_store import active_model, local_folder
+from .rules import current_rules
+
+BOARDS_PER_JOB = 50
+
+
+def queue_boards(boards: Sequence[Board], urgent: bool = True, per_job: int = BOARDS_PER_JOB) -> None:
+    """Call it in a transaction. A board belongs to its newest job; an older one then leaves it alone."""
+    for first in range(0, len(boards), per_job):
+        Board.objects.filter(pk__in=[board.pk for board in boards[first : first + per_job]]).update(
+            job=enqueue(HANDLER, urgent)
+        )
+
+
+def warm_up() -> None:
+    _inspector(local_folder(active_model("damage")))
+
+
+@lru_cache(maxsize=1)
+def _inspector(folder: Path) -> Inspector:
+    return Inspector(DamageModel(folder))
+
+
+def _run(job: Job) -> None:
+    boards = list(job.boards.select_related("batch").prefetch_related("images"))
+    if job.attempts > 1 and len(boards) > 1:
+        with holding(job):  # one of them may be what stopped the last attempt, and must not take the others with it
+            queue_boards(boards, job.urgent, per_job=1)
+        return
+    model, rules, classes = active_model("damage"), current_rules(), defect_classes()
+    read = originals.reader(image for board in boards for image in board.images.all())
+    outcomes = _inspector(local_folder(model)).inspect((Order(board.files, board.setup) for board in boards), read)
+    for board, outcome in zip(boards, outcomes, strict=True):
+        with holding(job):
+            _record(job, board, outcome.result, model, rules, classes)
+
+
+def _give_up(job: Job) -> None:
+    result = BoardResult(doubts=(f"The inspection failed {MAX_ATTEMPTS} times: {job.error}.",))
+    for board in job.boards.select_related("batch"):
+        _record(job, board, result, None, current_rules(), defect_classes())
+
+
+def _record(
+    job: Job, board: Board, result: BoardResult, model: TrainedModel | None, rules: RuleSet, classes: Classes
+) -> None:
+    if not Board.objects.filter(pk=board.pk, job=job).update(job=None):
+        return
+    inspection = Inspection.objects.create(
+        board=board,
+        model=model,
+        setup=asdict(board.setup),
+        length_mm=result.length_mm,
+        width_mm=result.width_mm,
+        face_count=len(result.faces),
+        finding_count=len(result.findings),
+        packed=pack(result),
+    )
+    verdict = judge(result, rules.value, classes)
+    start_mm, end_mm = verdict.keep_mm or (None, None)
+    row = Verdict.objects.create(
+        inspection=inspection,
+        rules=rules,
+        outcome=verdict.outcome,
+        reason=verdict.reason,
+        keep_start_mm=start_mm,
+        keep_end_mm=end_mm,
+        faults=verdict.faults,
+    )
+    Board.objects.filter(pk=board.pk).update(verdict=row)
+
+
+HANDLER = Handler("inspect", INSPECTION_QUEUE, _run, _give_up)

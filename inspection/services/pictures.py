@@ -1,0 +1,58 @@
+"""Pictures of inspected boards, made from the originals when someone looks."""
+
+import math
+import threading
+
+import cv2
+from cachetools import TTLCache, cached
+
+from ..models import Image, Verdict
+from ..queries.classes import defect_classes
+from ..vision.arrays import Pixels
+from ..vision.decode import decode
+from ..vision.overlay import draw_preview
+from ..vision.render import Loader, render_face
+from ..vision.results import BoardResult, Face
+from . import originals
+
+TILE_PX = 1024
+TILE_OVERLAP_PX = 2  # browsers leave hairlines between tiles that only touch
+PREVIEW_PX = 1400
+_LEVELS_MM_PER_PX = 8.0, 2.0, 0.7, 0.27, 0.1
+
+
+def levels(face: Face) -> list[float]:
+    """From coarse to the first that shows all that the camera saw."""
+    finest = min(min(math.hypot(m.a, m.d), math.hypot(m.b, m.e)) for m in (image.to_mm for image in face.images))
+    return [
+        size for index, size in enumerate(_LEVELS_MM_PER_PX) if index < 2 or _LEVELS_MM_PER_PX[index - 1] > 1.1 * finest
+    ]
+
+
+def tile(result: BoardResult, face_index: int, level: int, column: int) -> bytes:
+    """Raises IndexError for a tile that does not exist."""
+    face = result.faces[face_index]
+    mm_per_px = levels(face)[level]
+    start_mm = column * TILE_PX * mm_per_px
+    if start_mm >= face.length_mm:
+        raise IndexError(column)
+    return _jpeg(render_face(face, _loader(result), start_mm, TILE_PX + TILE_OVERLAP_PX, mm_per_px))
+
+
+def preview(verdict: Verdict) -> bytes:
+    result = verdict.inspection.result
+    return _jpeg(draw_preview(result, verdict.value, _loader(result), PREVIEW_PX, defect_classes()))
+
+
+def _loader(result: BoardResult) -> Loader:
+    images = Image.objects.in_bulk([int(image.key) for face in result.faces for image in face.images])
+    return lambda placement: _decoded(images[int(placement.key)].sha256)
+
+
+@cached(TTLCache(maxsize=400_000_000, ttl=120, getsizeof=lambda pixels: pixels.nbytes), condition=threading.Condition())
+def _decoded(sha256: str) -> Pixels:
+    return decode(originals.read(sha256))
+
+
+def _jpeg(pixels: Pixels) -> bytes:
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()

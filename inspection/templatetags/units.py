@@ -1,0 +1,6 @@
+from django import template
+
+from ..vision.verdict import metres
+
+register = template.Library()
+register.filter("metres", metres)

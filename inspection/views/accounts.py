@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.contrib.auth import login, views
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import BaseUserCreationForm
+from django.forms import TextInput
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from ..models import User
+from ..services.accounts import create_first_account, is_valid_token
+
+
+class FirstAccountForm(BaseUserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+        widgets = {"username": TextInput(attrs={"autocomplete": "username"})}
+
+
+class SignIn(views.LoginView):
+    template_name = "accounts/sign_in.html"
+    redirect_authenticated_user = True
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"label_suffix": ""}
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs, no_accounts=not User.objects.exists())
+
+
+@login_not_required
+def first_account(request: HttpRequest, token: str) -> HttpResponse:
+    if is_valid_token(token):
+        form = FirstAccountForm(request.POST or None, label_suffix="")
+        if not form.is_valid():
+            return render(request, "accounts/first_account.html", {"form": form})
+        user = form.save(commit=False)
+        if create_first_account(user):
+            login(request, user, "django.contrib.auth.backends.ModelBackend")
+            return redirect("upload")
+    return render(request, "accounts/link_used.html", status=404)

@@ -1,0 +1,55 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.vary import vary_on_headers
+
+from ..forms.batches import CameraForm
+from ..models import Batch
+from ..queries.boards import for_listing, with_tallies
+from ..services.uploads import inspect_again
+from .boards import BOARDS_PER_PAGE
+
+_BATCHES_PER_PAGE = 50
+_SHOWN_REFUSALS = 200
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    return redirect("batches" if Batch.objects.exists() else "upload")
+
+
+def batch_list(request: HttpRequest) -> HttpResponse:
+    page = Paginator(Batch.objects.order_by("-id"), _BATCHES_PER_PAGE).get_page(request.GET.get("page"))
+    batches = with_tallies(Batch.objects.filter(pk__in=[batch.pk for batch in page])).order_by("-id")
+    return render(request, "batches/list.html", {"page": page, "batches": batches})
+
+
+@vary_on_headers("HX-Request")
+def batch_page(request: HttpRequest, batch_id: int) -> HttpResponse:
+    batch = get_object_or_404(with_tallies(Batch.objects.select_related("line")), pk=batch_id)
+    refused = batch.images.exclude(refusal="")
+    context = {
+        "batch": batch,
+        "page": Paginator(for_listing(batch.boards.all()), BOARDS_PER_PAGE).get_page(request.GET.get("page")),
+        "board_query": f"?batch={batch.pk}",
+        "refused": refused[:_SHOWN_REFUSALS],
+        "refused_count": refused.count(),
+        "unsorted": batch.images.filter(board=None, refusal="").count(),
+        "lacks_scale": not batch.setup.has_scale and batch.boards.filter(mm_per_px_along=None).exists(),
+    }
+    return render(
+        request, "batches/_contents.html" if "HX-Request" in request.headers else "batches/batch.html", context
+    )
+
+
+def batch_cameras(request: HttpRequest, batch_id: int) -> HttpResponse:
+    """Inspect a batch again, after correcting its camera set-up if need be."""
+    batch = get_object_or_404(Batch, pk=batch_id)
+    # Boards that a manifest gave their scale, or that take it from their width, need none here.
+    needs_scale = batch.boards.filter(mm_per_px_along=None).exists() and batch.setup.board_width_mm is None
+    form = CameraForm(request.POST or None, instance=batch) if needs_scale else None
+    if request.method != "POST" or (form and not form.is_valid()):
+        return render(request, "batches/again.html", {"batch": batch, "form": form})
+    if problem := inspect_again(form.save() if form else batch):
+        messages.error(request, problem)
+    return redirect(batch)

@@ -1,0 +1,9 @@
+from django.http import HttpRequest
+
+from ..models import User
+
+
+def signed_in(request: HttpRequest) -> User:
+    """The middleware lets no one else reach a view that is not marked public."""
+    assert isinstance(request.user, User)
+    return request.user

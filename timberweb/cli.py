@@ -1,0 +1,44 @@
+"""The entry point of `manage.py` and `timberweb`."""
+
+import io
+import os
+import sys
+
+OVERVIEW = """Usage: {program} COMMAND [--help]
+
+  start           run the web application and its worker
+  inspect         inspect files or folders, with no server or database
+  import_boards   take boards in from a folder or a manifest, with labels if any
+  export_results  write the stored boards' results
+  train           train a model on the stored labels
+  make_starter    train the model that ships with Timberweb
+  changepassword  set a user's password
+"""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a board's name may not fit a Windows console's code page
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    try:
+        sys.exit(_dispatch(sys.argv))
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _dispatch(argv: list[str]) -> int:
+    if argv[1:] in ([], ["help"], ["-h"], ["--help"]):
+        print(OVERVIEW.format(program=os.path.basename(argv[0])))  # noqa: PTH119
+        return 0
+    if argv[1] == "inspect":
+        from inspection.inspect_command import main as inspect
+
+        return inspect(argv[2:])
+
+    from django.core.management import execute_from_command_line
+
+    from .installation import prepare
+
+    prepare()
+    execute_from_command_line(argv)
+    return 0

@@ -1,0 +1,53 @@
+"""The web role."""
+
+import ipaddress
+import socket
+
+import psutil
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+from waitress.server import create_server
+
+from inspection.services.accounts import first_account_token
+from inspection.vision.decode import MAX_FILE_BYTES
+
+_LOOPBACK_FOR = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # the hosts that mean every address
+_THREADS = 6
+
+
+def check_address(host: str, port: int) -> None:
+    """Raises OSError if the server could not listen there."""
+    family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+    socket.create_server(address, family=family).close()
+
+
+def serve(host: str, port: int) -> None:
+    settings.ALLOWED_HOSTS += _own_names() if host in _LOOPBACK_FOR else [_in_url(host)]
+    server = create_server(
+        get_wsgi_application(),
+        host=host,
+        port=port,
+        threads=_THREADS,
+        max_request_body_size=MAX_FILE_BYTES + 100_000,
+        ident="",
+    )
+    address = f"http://{_in_url(_LOOPBACK_FOR.get(host, host))}:{port}"
+    print(f"Timberweb is running at {address}/ (Ctrl-C stops it)")
+    if token := first_account_token():
+        print(f"Create the first account with this one-time link:\n{address}{reverse('first-account', args=[token])}")
+    server.run()
+
+
+def _own_names() -> list[str]:
+    addresses = [
+        address.address.partition("%")[0]
+        for addresses in psutil.net_if_addrs().values()
+        for address in addresses
+        if address.family in (socket.AF_INET, socket.AF_INET6)
+    ]
+    return [socket.gethostname(), *map(_in_url, addresses)]
+
+
+def _in_url(host: str) -> str:
+    return f"[{ipaddress.ip_address(host)}]" if ":" in host else host

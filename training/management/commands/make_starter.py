@@ -1,0 +1,34 @@
+import shutil
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandError
+
+from inspection.arguments import number_between
+from inspection.formats import BadFile
+from inspection.vision.card import STARTER_FOLDER
+from training.console import print_progress, print_scores
+from training.engine.strip_run import CannotTrain
+from training.starter import MINUTES, make_starter
+
+
+class Command(BaseCommand):
+    help = "Train the model that ships with Timberweb. If it is interrupted, the same command goes on."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "data_set", type=Path, metavar="SOFTWOOD", help="the folder with boards.csv and labels.coco.json"
+        )
+        parser.add_argument("--minutes", type=number_between(0.01, 10_000), default=MINUTES)
+        parser.add_argument("--out", type=Path, metavar="DIR", default=STARTER_FOLDER)
+
+    def handle(self, *args: Any, data_set: Path, minutes: float, out: Path, **options: Any) -> None:
+        work = settings.WORK_DIR / "starter"
+        try:
+            print_scores(make_starter(data_set, work, out, minutes, print_progress))
+        except (BadFile, CannotTrain) as error:
+            raise CommandError(error) from None
+        shutil.rmtree(work, ignore_errors=True)

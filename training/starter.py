@@ -1,0 +1,54 @@
+"""The model that ships with Timberweb, trained on the softwood data set."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from inspection.formats.coco import read_coco
+from inspection.formats.manifest import read_image_file, read_manifest
+from inspection.vision.camera import CameraSetup
+from inspection.vision.card import Card, write_card
+from inspection.vision.classes import CLASSES
+from inspection.vision.pipeline import load_pictures
+
+from .engine.loop import Progress
+from .engine.snapshot import LabelledFace, write_snapshot
+from .engine.strip_run import CannotTrain, Plan, train_strip
+
+MINUTES = 40.0
+SOURCE = {
+    "name": "softwood: faces of sawn softwood boards about 150 mm wide, joined from line-scan frames of one sawmill",
+    "credit": "P. Kodytek, A. Bodzas and P. Bilik, A large-scale image dataset of wood surface defects for automated "
+    "vision-based quality control processes, F1000Research 10:581 (2021)",
+    "licence": "CC BY 4.0",
+    "labels": "Natural defects by the data set's authors. Roller marks are model-labelled: a filter tuned to that "
+    "mill's 13.8 mm pitch outlined the pronounced ones.",
+}
+LIMITS = (
+    "All boards come from one mill, with one camera and one kind of roller.",
+    "Roller marks are model-labelled, so their scores measure agreement with a filter and not with a grader.",
+    "It has seen no spike marks, gouges, scratches, dents or wane, and too little blue stain to learn it.",
+    "It names no species. A mill has to train those on its own boards.",
+)
+
+
+def make_starter(data_set: Path, work: Path, out: Path, minutes: float, report: Callable[[Progress], None]) -> Card:
+    if left_out := write_snapshot(_faces(data_set), work / "snapshot"):
+        raise CannotTrain(f"Every face of the data set must be usable. {' '.join(left_out)}")
+    card = train_strip(
+        Plan("Starter model", CLASSES, minutes), work / "snapshot", work / "checkpoint.safetensors", out, report
+    )
+    card = replace(card, data=SOURCE | card.data, limits=LIMITS)
+    write_card(card, out)
+    return card
+
+
+def _faces(data_set: Path) -> Iterator[LabelledFace]:
+    entries, labels = read_manifest(data_set / "boards.csv"), read_coco(data_set / "labels.coco.json")
+    matched = labels.match([entry.slot.path for entry in entries])
+    for entry in entries:
+        pictures = list(load_pictures([entry.slot], read_image_file, {}, {}))
+        shapes = [matched[entry.slot.path].shapes]
+        yield LabelledFace(
+            entry.slot.board, entry.text("split"), CameraSetup(entry.scale), pictures, shapes, labels.classes
+        )
