@@ -1,0 +1,125 @@
+"""Milliseconds per six-image board, from files to findings, stage by stage and beside other methods.
+
+python -m benchmarks.speed INCOMING [--rivals PYTHON]
+"""
+
+import argparse
+import subprocess
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+import psutil
+
+from inspection.formats.manifest import find_images, read_image_file
+from inspection.vision import face, pipeline
+from inspection.vision.camera import CameraSetup, Scale
+from inspection.vision.card import STARTER_FOLDER
+from inspection.vision.decode import decode
+from inspection.vision.naming import group_boards
+from inspection.vision.runtime import DamageModel, cpu_count
+
+from .cameras import ACROSS, ALONG
+
+ROUNDS = 9
+STAGES = (
+    ("decode", pipeline, "decode"),
+    ("find the board", face, "sight"),
+    ("level and resample", face, "level"),
+    ("check the picture", face, "fault"),
+    ("find overlaps", face, "find_joint"),
+    ("join, even the light", face, "join"),
+    ("network", DamageModel, "maps"),
+    ("outlines", pipeline, "find_regions"),
+    ("pitch and strength", pipeline, "measure_marks"),
+)
+
+
+def stage_times(run):
+    """Time on a core, summed over the cores."""
+    spent = Counter()
+
+    def timed(stage, function):
+        def call(*arguments):
+            start = time.perf_counter()
+            result = function(*arguments)
+            result = list(result) if stage == "outlines" else result
+            spent[stage] += time.perf_counter() - start
+            return result
+
+        return call
+
+    with ExitStack() as patches:
+        for stage, owner, name in STAGES:
+            patches.enter_context(patch.object(owner, name, timed(stage, getattr(owner, name))))
+        run()
+    return spent
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("incoming", type=Path)
+    parser.add_argument(
+        "--rivals", metavar="PYTHON", help="the interpreter of an environment made as rivals.py describes"
+    )
+    parser.add_argument("--model", type=Path, default=STARTER_FOLDER)
+    options = parser.parse_args()
+    slots = [entry.slot for entry in find_images([options.incoming])]
+    orders = [pipeline.Order(board, CameraSetup(Scale(ALONG, ACROSS))) for board in group_boards(slots)]
+    inspector, pool = pipeline.Inspector(DamageModel(options.model)), ThreadPoolExecutor(cpu_count())
+
+    def timer(run):
+        def measure():
+            start = time.perf_counter()
+            run()
+            return 1000 * (time.perf_counter() - start) / len(orders)
+
+        return measure
+
+    def in_a_stream():
+        list(inspector.inspect(orders, read_image_file))
+
+    methods = {
+        "Timberweb": timer(in_a_stream),
+        "Timberweb, one board at a time": timer(
+            lambda: [list(inspector.inspect([order], read_image_file)) for order in orders]
+        ),
+        "decoding alone": timer(lambda: list(pool.map(lambda slot: decode(read_image_file(slot.key)).shape, slots))),
+    }
+    in_a_stream()
+    with ExitStack() as stack:
+        if options.rivals:
+            command = [options.rivals, Path(__file__).with_name("rivals.py"), options.incoming.resolve()]
+            rivals = stack.enter_context(
+                subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            )
+            assert "ready\n" in iter(rivals.stdout.readline, "")
+
+            def ask(name):
+                print(name, file=rivals.stdin, flush=True)
+                return float(rivals.stdout.readline())
+
+            methods |= {"YOLO26n": lambda: ask("yolo"), "VGG-16 patches": lambda: ask("vgg")}
+        times = defaultdict(list)
+        for turn in range(ROUNDS):  # in turns, so that a busy moment does not fall on one method
+            for name, measure in methods.items():
+                if name != "VGG-16 patches" or turn % 4 == 0:
+                    times[name].append(measure())
+
+    print(f"{cpu_count()} cores, {inspector.model.device}; ms per board: median (least to most), and against Timberweb")
+    for name, values in times.items():
+        ratio = median(values) / median(times["Timberweb"])
+        print(f"  {name:32}{median(values):8.0f} ({min(values):.0f} to {max(values):.0f})  {ratio:.2f}×")
+    print("Stages, ms of one core per board")
+    rounds = [stage_times(in_a_stream) for _ in range(5)]
+    for stage, _, _ in STAGES:
+        print(f"  {stage:32}{1000 * median(spent[stage] for spent in rounds) / len(orders):8.1f}")
+    print(f"Resident memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

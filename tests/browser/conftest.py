@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from .manager import launch
+
+
+@pytest.fixture
+def page():
+    """Any script error or blocked resource fails the test."""
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        if browser is None:
+            assert not os.environ.get("CI"), "CI must have a browser"
+            pytest.skip("no Chromium or Chrome on PATH; set TIMBERWEB_BROWSER to one")
+        expect.set_options(timeout=60_000)
+        opened = browser.new_page(viewport={"width": 1366, "height": 700})
+        errors = []
+        opened.on("pageerror", lambda error: errors.append(str(error)))
+        opened.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+        yield opened
+        browser.close()
+        assert errors == []

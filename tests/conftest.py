@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from inspection.vision.card import STARTER_FOLDER
+from inspection.vision.pipeline import Inspector
+from inspection.vision.runtime import DamageModel
+
+from .installation import Installation
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis_settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the real boards are not in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def inspector():
+    return Inspector(DamageModel(STARTER_FOLDER))
+
+
+@pytest.fixture
+def manager(client, django_user_model):
+    """A signed-in client."""
+    client.force_login(django_user_model.objects.create_user("maija"), "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path / "data") as made:
+        yield made

@@ -1,0 +1,76 @@
+import csv
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspection.formats import BadFile, table
+from inspection.formats.manifest import read_manifest
+
+CLEAN = "file,board,split,mm_per_px_along,mm_per_px_across\nimages/a.jpg,00123,train,0.686,0.2745\n"
+AS_SAVED = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace("0.", "0,"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "a mark and Windows line ends": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "a title and empty rows": "Boards; week 5,,\n\n" + CLEAN.replace("\n", "\n,,,,\n"),
+    "typed": ' File , BOARD ,Split,mm per px along,MM-per-px across\nimages\\a.jpg, 00123 ,Train,"0,686",.2745\n',
+}
+
+
+def read(folder, text):
+    (folder / "boards.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_manifest(folder / "boards.csv")
+
+
+@pytest.mark.parametrize("kind", AS_SAVED)
+def test_a_manifest_as_people_save_it(tmp_path, kind):
+    (entry,) = read(tmp_path, AS_SAVED[kind])
+    assert [entry] == read(tmp_path, CLEAN)
+    assert (entry.slot.board, entry.scale.across) == ("00123", 0.2745)
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet()
+    for row in (["Week 5"], [], CLEAN.split()[0].split(","), ["images/a.jpg", 123, "train", 0.686, 0.2745]):
+        sheet.append(row)
+    sheet["B4"].number_format = "00000"
+    book.save(tmp_path / "boards.xlsx")
+    assert read_manifest(tmp_path / "boards.xlsx") == read(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("image,board\na.jpg,1\n", 'no header row with a "file" column'),
+        (CLEAN.replace("train", "tset"), 'row 2: split is "tset"'),
+        (CLEAN.replace("0.686", "686"), "row 2: mm_per_px_along is 686"),
+        (CLEAN.replace("0.686", "nan"), 'row 2: mm_per_px_along: "nan" is not a positive number'),
+        (CLEAN.replace("0.686", ""), "row 2: give both"),
+        (CLEAN.replace("0.", "0,"), "row 2 has more values than the header"),
+        (CLEAN + "b.jpg,00123,test,0.686,0.2745\n", "row 3: board 00123 has another scale, split or species in row 2"),
+        (CLEAN + "b.jpg,00123,train,0.686,0.2745\n", "row 3: board 00123 is also in row 2"),
+        ("file\nMänty.jpg\n".encode("cp1252"), "not UTF-8"),
+    ],
+)
+def test_an_error_names_the_file_row_and_cause(tmp_path, text, message):
+    with pytest.raises(BadFile, match=r"boards\.csv") as error:
+        read(tmp_path, text)
+    assert message in str(error.value)
+
+
+def test_too_many_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "MAX_ROWS", 2)
+    with pytest.raises(BadFile, match="limit of 2 rows"):
+        read(tmp_path, "file\na\nb\nc\n")
+
+
+@given(st.lists(st.text(' ,;\t"äž=1', min_size=1).map(str.strip), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_any_text_survives_any_separator(tmp_path_factory, suppliers, separator):
+    file = tmp_path_factory.getbasetemp() / "table.csv"
+    with file.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream, delimiter=separator).writerows(
+            [("supplier", "file"), *((name, "a.jpg") for name in suppliers)]
+        )
+    assert [row.values["supplier"] for row in table.read_table(file, "file")] == suppliers

@@ -1,0 +1,58 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from inspection.vision import runtime
+from inspection.vision.camera import CameraSetup
+from inspection.vision.card import STARTER_FOLDER, UnusableModel, read_card
+from inspection.vision.face import Picture, prepare_face
+
+from ..boards import SCALE, face
+
+
+@pytest.fixture(scope="module")
+def strip():
+    pixels = prepare_face([Picture("board", face(marks_mm=(600, 1100)))], CameraSetup(SCALE), 0.686).strip.pixels
+    return np.ascontiguousarray(pixels[:, :3840])
+
+
+def copied(maps):
+    return maps.fine.copy(), maps.coarse.copy()
+
+
+def test_torch_gives_the_same_maps_as_openvino(inspector, strip):
+    import torch
+
+    run = runtime.torch_runner(STARTER_FOLDER, inspector.model.card, "cuda" if torch.cuda.is_available() else "cpu")
+    for ours, theirs in zip(copied(inspector.model.maps(strip)), copied(run(strip)), strict=True):
+        assert np.abs(ours - theirs).max() < 0.1
+
+
+def test_tiles_leave_no_seams(inspector, strip, monkeypatch):
+    whole = copied(inspector.model.maps(strip))
+    monkeypatch.setattr(runtime, "_TILE_PIXELS", 1)
+    for at_once, tiled in zip(whole, copied(inspector.model.maps(strip)), strict=True):
+        assert np.abs(at_once - tiled).max() < 0.02
+
+
+def test_the_starter_model_is_small_and_says_where_it_comes_from():
+    card = read_card(STARTER_FOLDER)
+    assert sum(file.stat().st_size for file in STARTER_FOLDER.iterdir()) < 5_000_000
+    assert "Kodytek" in card.data["credit"]
+    assert "model-labelled" in " ".join(card.limits)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("model.onnx", "other", "do not match its card"),
+        ("card.json", "[1]", "not a Timberweb model card"),
+        ("card.json", json.dumps({"format_version": 99}), "format 99"),
+    ],
+)
+def test_a_damaged_model_is_refused(tmp_path, file, content, cause):
+    (shutil.copytree(STARTER_FOLDER, tmp_path / "model") / file).write_text(content)
+    with pytest.raises(UnusableModel, match=cause):
+        runtime.DamageModel(tmp_path / "model")
