@@ -1,5 +1,6 @@
 """The images to take in: those that a manifest lists, or those found in folders."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from ..vision.camera import MAX_MM_PER_PX, MIN_MM_PER_PX, Scale
 from ..vision.decode import UnreadableImage, check_file_size, is_image_name
 from ..vision.naming import DEFAULT_PATTERN, ONLY_FACE, Slot, compile_pattern, natural_key, read_name
 from . import BadFile
-from .table import Row, read_number, read_table
+from .table import Row, column_name, read_number, read_table
 
 SPLITS = "train", "val", "test"
 BATCH_COLUMNS = "batch", "line", "shift", "supplier", "product", "declared_species"
@@ -56,6 +57,8 @@ def read_manifest(file: Path, pattern: str = DEFAULT_PATTERN) -> list[Entry]:
     entries, errors = [], []
     claimed: dict[tuple[object, ...], tuple[int, Entry]] = {}
     for row in read_table(file, "file"):
+        if row.values["file"] and column_name(row.values["file"]) in ("", "total", "sum"):
+            continue  # a line or a total under the table
         try:
             entry = _entry(row, file.parent, pattern)
             _check_agreement(entry, row.number, claimed)
@@ -69,7 +72,8 @@ def read_manifest(file: Path, pattern: str = DEFAULT_PATTERN) -> list[Entry]:
 
 
 def _entry(row: Row, folder: Path, pattern: str) -> Entry:
-    text = row.values | {"file": row.values["file"].replace("\\", "/")}
+    text = {name: " ".join(unicodedata.normalize("NFC", value).split()) for name, value in row.values.items()}
+    text["file"] = row.values["file"].replace("\\", "/")
     if not text["file"]:
         raise ValueError("the file column is empty")
     if long := next((name for name in COLUMNS[1:] if len(text.get(name, "")) > MAX_TEXT), None):

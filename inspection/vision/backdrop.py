@@ -7,8 +7,8 @@ import numpy as np
 
 from .arrays import Pixels, Plane
 
-# Blue, green, red, and red minus blue; the last number is an offset. One of them tells wood from a plain backdrop.
-_VIEWS = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [-0.5, 0, 0.5, 128]], np.float32)
+_VIEWS = 4
+_POWERS = np.arange(256.0) ** np.arange(3)[:, None]
 _MIN_SEPARATION = 3.0  # in standard deviations; Otsu's split of a single hump gives 1.9
 _DARK_SHARE = 0.4  # of the wood's brightness
 _WARMER = 0.08
@@ -25,7 +25,7 @@ class Cut:
     backdrop_is_dark: bool
 
     def wood(self, pixels: Pixels) -> Plane:
-        return (cv2.transform(pixels, _VIEWS[self.view : self.view + 1]) > self.level) == self.wood_is_above
+        return (_view(pixels, self.view) > self.level) == self.wood_is_above
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,16 @@ def find_backdrop(thumbnail: Pixels) -> Backdrop:
     return Backdrop(tuple(cuts))
 
 
+def _view(pixels: Pixels, view: int) -> Plane:
+    """Blue, green, red, or red minus blue. One of them tells wood from any even backdrop."""
+    if view < 3:
+        return cv2.extractChannel(pixels, view)
+    return cv2.addWeighted(_view(pixels, 2), 0.5, _view(pixels, 0), -0.5, 128)
+
+
 def _next_cut(thumbnail: Pixels, left: Plane) -> Cut | None:
     mask = left.view(np.uint8)
-    splits = [_otsu(cv2.transform(thumbnail, _VIEWS[view : view + 1]), mask) for view in range(len(_VIEWS))]
+    splits = [_otsu(_view(thumbnail, view), mask) for view in range(_VIEWS)]
     view = max(range(len(splits)), key=lambda index: splits[index][1])
     level, separation = splits[view]
     if separation < _MIN_SEPARATION:
@@ -102,7 +109,7 @@ def _is_light_backdrop(bright: _Side, dim: _Side) -> bool:
 def _otsu(plane: Plane, mask: Plane) -> tuple[float, float]:
     """Otsu's threshold, and the distance between its two sides in their standard deviations."""
     counts = cv2.calcHist([plane], [0], mask, [256], [0, 256]).ravel().astype(float)
-    moments = np.cumsum(counts * np.arange(256.0) ** np.arange(3)[:, None], axis=1)
+    moments = np.cumsum(counts * _POWERS, axis=1)
     low, high = moments, moments[:, -1:] - moments
     means = [side[1] / np.maximum(side[0], 1) for side in (low, high)]
     between = low[0] * high[0] * (means[1] - means[0]) ** 2

@@ -76,13 +76,17 @@ def corners(box: Box) -> Points:
 
 
 def bounds(points: Points) -> Box:
-    (left, top), (right, bottom) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
-    return left, top, right - left, bottom - top
+    xs, ys = points.T.tolist()  # outlines are short, and NumPy's overhead would dominate
+    left, top = min(xs), min(ys)
+    return left, top, max(xs) - left, max(ys) - top
 
 
 def clip_outline(outline: Points, box: Box) -> Points:
     """The part of a polygon inside the box; no points if it lies outside."""
     x, y, width, height = box
+    left, top, wide, high = bounds(outline)
+    if x <= left and left + wide <= x + width and y <= top and top + high <= y + height:
+        return outline
     for axis, limit, sign in ((0, x, 1), (0, x + width, -1), (1, y, 1), (1, y + height, -1)):
         depth = sign * (outline[:, axis] - limit)
         if (depth >= 0).all():
@@ -101,11 +105,20 @@ def resize(pixels: Pixels, scale_x: float, scale_y: float) -> tuple[Pixels, Affi
     height, width = pixels.shape[:2]
     size = max(1, round(width * scale_x)), max(1, round(height * scale_y))
     shrunk = min(size[0], width), min(size[1], height)
-    if shrunk != (width, height):
+    factors = width / shrunk[0], height / shrunk[1]
+    if max(factors) > 3:
         pixels = cv2.resize(pixels, shrunk, interpolation=cv2.INTER_AREA)
+    elif max(factors) > 1:  # three taps and a linear step blur as much as averaging does, in half the time
+        kernels = (three_taps((factor**2 - 1) / 24) for factor in factors)
+        pixels = cv2.resize(cv2.sepFilter2D(pixels, -1, *kernels), shrunk, interpolation=cv2.INTER_LINEAR)
     if size != shrunk:
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
     return pixels, Affine.scale(size[0] / width, size[1] / height)
+
+
+def three_taps(share: float) -> Plane:
+    """A filter that gives each neighbour this share of a pixel."""
+    return np.array([share, 1 - 2 * share, share] if share else [1], np.float32)
 
 
 def warp(pixels: Pixels, transform: Affine, width: int, height: int, border: int = cv2.BORDER_CONSTANT) -> Pixels:

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from .arrays import Plane, Points
-from .geometry import bounds, fill
+from .geometry import bounds, fill, three_taps
 from .strip import WOOD_LEVEL, Strip
 
 MIN_PITCH_MM, MAX_PITCH_MM = 5.0, 120.0
 _MIN_REPEATS = 3
 _MIN_REGULARITY = 0.05
 _WINDOW_MM = 150.0, 10.0  # along and across; a run is as strong as its strongest patch of this size
-_SOFTEN = np.array([0.25, 0.5, 0.25], np.float32)  # the finest detail says more about the lens than the dent
+_SOFTEN = three_taps(0.25)  # the finest detail says more about the lens than the dent
 
 
 @dataclass(frozen=True)

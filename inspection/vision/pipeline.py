@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 import cv2
+import numpy as np
 
 from .camera import CameraSetup
 from .decode import UnreadableImage, decode
 from .face import Picture, prepare_face
-from .geometry import clip_outline
+from .geometry import bounds, clip_outline
 from .marks import measure_marks
 from .naming import BoardFiles, Slot
 from .regions import find_regions
@@ -53,6 +54,8 @@ class Inspector:
         self._threads = min(cpu_count(), 4)  # each holds a face's activations; more cores are for more workers
         self._pool = ThreadPoolExecutor(self._threads, "inspect")
         cv2.setNumThreads(1)
+        # Once glibc has freed a block this large, it reuses picture-sized blocks and stops mapping them afresh.
+        np.empty(30_000_000, np.uint8)
 
     def inspect(self, orders: Iterable[Order], read: Reader) -> Iterator[Outcome]:
         """In the order given, working a little ahead."""
@@ -92,7 +95,8 @@ class Inspector:
         for layer in self.model.card.layers:
             for region in find_regions(maps, layer, strip.mm_per_px):
                 outline = to_mm.apply(region.outline)
-                if not -2 < outline[:, 1].mean() < strip.width_mm + 2:
+                _, across_mm, _, size_mm = bounds(outline)
+                if not -2 < across_mm + size_mm / 2 < strip.width_mm + 2:
                     continue  # dirt on the belt
                 outline = clip_outline(outline, (0, -strip.width_mm, strip.length_mm, 3 * strip.width_mm))
                 if len(outline) < 3:

@@ -9,9 +9,9 @@ import numpy as np
 
 from .arrays import Plane, Points
 from .card import COARSE_STRIDE, Layer
-from .geometry import trace
+from .geometry import bounds, trace
 
-_FINE_ZOOM, _COARSE_ZOOM = 4, 4  # maps are smooth, so an outline is traced on an enlarged map
+_ZOOM = 4  # maps are smooth, so an outline is traced on an enlarged map
 
 
 @dataclass(frozen=True)
@@ -45,24 +45,27 @@ def find_regions(maps: Maps, layer: Layer, mm_per_px: float) -> Iterator[Region]
             continue
         left, top = max(0, x - 1), max(0, y - 1)
         window = logits[top : y + height + 1, left : x + width + 1]
+        if cv2.minMaxLoc(window)[1] < _logit(limits.score):
+            continue
         inside = np.zeros(window.shape, np.uint8)
         cv2.drawContours(inside, [contour], -1, (1,), cv2.FILLED, offset=(-left, -top))
         peak = _peak(window[inside.view(bool)])
-        if peak < limits.score:
-            continue
-        # A neighbour that reaches into the window must not become part of this outline.
-        window = np.where(
-            inside, np.maximum(window, np.float32(grow + 0.05)), np.minimum(window, np.float32(grow - 0.05))
-        )
-        zoom = _COARSE_ZOOM if layer.periodic else _FINE_ZOOM
-        enlarged = cv2.resize(window, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR) > grow
-        blob = enlarged.view(np.uint8) | cv2.erode(
-            cv2.resize(inside, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST), np.ones((3, 3), np.uint8)
-        )
-        outline = cv2.approxPolyDP(trace(blob).astype(np.float32), 0.9, True)[:, 0]
-        outline = (outline / zoom + (left, top)) * layer.stride
-        defect, certainty = _name(maps, layer, outline)
-        yield Region(defect, peak * certainty, outline, peak)
+        if peak >= limits.score:
+            outline = (_outline(window - np.float32(grow), inside) + np.array((left, top))) * layer.stride
+            defect, certainty = _name(maps, layer, outline)
+            yield Region(defect, peak * certainty, outline, peak)
+
+
+def _outline(excess: Plane, inside: Plane) -> Points:
+    """Where the map crosses its threshold, to a fraction of a cell."""
+    # A neighbour that reaches into the window is kept out, and a bridged gap is kept in.
+    excess = np.where(inside, np.where(excess > 0, excess, 1), np.minimum(excess, 0))
+    blob = (cv2.resize(excess, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_LINEAR) > 0).view(np.uint8)
+    if len(cv2.findContours(blob, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) != 1:  # a thin neck has parted
+        blob |= cv2.resize(inside, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_NEAREST)
+    outline = trace(blob)
+    simple = cv2.approxPolyDP(outline.astype(np.float32), 1.0, True)[:, 0]
+    return (simple if len(simple) > 3 else outline) / _ZOOM
 
 
 def _bridged(mask: Plane, cells: int) -> Plane:
@@ -72,19 +75,19 @@ def _bridged(mask: Plane, cells: int) -> Plane:
 def _peak(logits: Plane) -> float:
     """The mean of the surest third, which one stray cell cannot raise."""
     surest = np.sort(logits)[-max(1, len(logits) // 3) :]
-    return 1 / (1 + math.exp(-max(float(surest.mean()), -30.0)))
+    return 1 / (1 + math.exp(-float(surest.sum()) / len(surest)))
 
 
 def _name(maps: Maps, layer: Layer, outline: Points) -> tuple[str, float]:
     if layer.naming_channel is None:
         return layer.classes[0], 1.0
-    (left, top), (right, bottom) = outline.min(axis=0) / COARSE_STRIDE, outline.max(axis=0) / COARSE_STRIDE
-    inset_x, inset_y = (right - left) / 4, (bottom - top) / 4
-    votes = maps.coarse[
+    x, y, width, height = (value / COARSE_STRIDE for value in bounds(outline))
+    middle = maps.coarse[
         layer.naming_channel : layer.naming_channel + len(layer.classes),
-        int(top + inset_y) : int(bottom - inset_y) + 1,
-        int(left + inset_x) : int(right - inset_x) + 1,
-    ].mean(axis=(1, 2))
+        int(y + height / 4) : int(y + height * 3 / 4) + 1,
+        int(x + width / 4) : int(x + width * 3 / 4) + 1,
+    ]
+    votes = middle.sum(axis=(1, 2)) / middle[0].size
     odds = np.exp(votes - votes.max())
     return layer.classes[int(odds.argmax())], float(1 / odds.sum())
 

@@ -11,6 +11,7 @@ from inspection.formats.manifest import read_manifest
 CLEAN = "file,board,split,mm_per_px_along,mm_per_px_across\nimages/a.jpg,00123,train,0.686,0.2745\n"
 AS_SAVED = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace("0.", "0,"),
+    "a total row": CLEAN + "Total,,,0.686,0.2745\n",
     "tabs": CLEAN.replace(",", "\t"),
     "a mark and Windows line ends": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "a title and empty rows": "Boards; week 5,,\n\n" + CLEAN.replace("\n", "\n,,,,\n"),

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from inspection.vision.arrays import Pixels, Plane
-from inspection.vision.geometry import resize
+from inspection.vision.arrays import Pixels
+from inspection.vision.geometry import resize, three_taps
 from inspection.vision.strip import WOOD_LEVEL
 
 
@@ -13,7 +13,9 @@ def other_optics(pixels: Pixels, random: np.random.Generator) -> Pixels:
         smaller, _ = resize(pixels, random.uniform(0.55, 1), random.uniform(0.55, 1))
         pixels = cv2.resize(smaller, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     elif random.random() < 0.85:  # a softer lens, or a camera that sharpens
-        pixels = cv2.sepFilter2D(pixels, -1, _spread(random.uniform(-0.03, 0.24)), _spread(random.uniform(-0.03, 0.18)))
+        pixels = cv2.sepFilter2D(
+            pixels, -1, three_taps(random.uniform(-0.03, 0.24)), three_taps(random.uniform(-0.03, 0.18))
+        )
     if random.random() < 0.2:  # sensor noise, as in dim light
         noise = random.standard_normal(pixels.shape[:2], np.float32) * random.uniform(0, 0.015) * WOOD_LEVEL
         pixels = cv2.add(pixels, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
@@ -29,7 +31,3 @@ def relight(pixels: Pixels, random: np.random.Generator) -> Pixels:
     mix = saturation * np.eye(3) + (1 - saturation) * np.array([[0.15, 0.5, 0.35]])
     tint = random.normal(0, 0.02 * (saturation > 0), (3, 1))
     return cv2.transform(pixels, mix * np.exp(random.normal(0, 0.04) + tint))
-
-
-def _spread(share: float) -> Plane:
-    return np.array([share, 1 - 2 * share, share], np.float32)
