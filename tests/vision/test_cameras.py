@@ -102,4 +102,7 @@ def test_an_image_60000_px_long_is_inspected_to_its_end(inspector):
     result = inspect(inspector, {"long.bmp": encode(pixels, ".bmp")})
     assert result.doubts == ()
     assert result.length_mm == pytest.approx(60_000 * SCALE.along, abs=1)
-    assert len(knot_centres(result)) == 16 * len(KNOTS)
+    starts_mm = np.arange(16) * wood.shape[1] * SCALE.along
+    places_mm = [start + (2600 - x if copy % 2 else x) for copy, start in enumerate(starts_mm) for x, _ in KNOTS]
+    expected = sorted(place for place in places_mm if place < result.length_mm - 20)
+    assert knot_centres(result)[:, 0] == pytest.approx(expected, abs=5)
