@@ -17,7 +17,7 @@ from .formats.report import Writer, board_record, open_writers
 from .vision.card import STARTER_FOLDER, UnusableModel
 from .vision.decode import decode
 from .vision.naming import BoardFiles, group_boards
-from .vision.overlay import draw_overlay
+from .vision.overlay import OVERLAY_SUFFIX, draw_overlay
 from .vision.pipeline import Inspector, Order
 from .vision.results import BoardResult
 from .vision.runtime import DamageModel
@@ -27,6 +27,7 @@ from .vision.verdict import OUTCOME_TITLES, Rules, Verdict, judge
 def main(arguments: Sequence[str]) -> int:
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
+    options.paths = [match for path in options.paths for match in _expand(path)]
     if missing := [str(path) for path in options.paths if not path.exists()]:
         parser.error(f"no such file or folder: {', '.join(missing)}")
     if len(options.model) > 1:
@@ -45,6 +46,11 @@ def main(arguments: Sequence[str]) -> int:
         except OSError as error:
             parser.error(f"cannot write {error.filename}: {error.strerror}")
         return _run(inspector, boards, options, writers)
+
+
+def _expand(path: Path) -> list[Path]:
+    """Windows shells leave wildcards to the program."""
+    return [path] if path.exists() else sorted(path.parent.glob(path.name)) or [path]
 
 
 def _parser() -> ArgumentParser:
@@ -91,9 +97,8 @@ def _run(inspector: Inspector, boards: list[BoardFiles], options: Namespace, wri
 
 
 def _write_overlay(folder: Path, board: str, result: BoardResult, verdict: Verdict, drawn: Counter[str]) -> None:
-    """The name's ending keeps an overlay from replacing a board's own image in the same folder."""
     stem = re.sub(r'[<>:"/\\|?*]', "_", board)
     drawn[stem.casefold()] += 1
     repeat = f" ({drawn[stem.casefold()]})" if drawn[stem.casefold()] > 1 else ""
     picture = draw_overlay(board, result, verdict, lambda image: decode(read_image_file(image.key)))
-    (folder / f"{stem}{repeat}.overlay.jpg").write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())
+    (folder / f"{stem}{repeat}{OVERLAY_SUFFIX}").write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())

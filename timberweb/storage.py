@@ -14,6 +14,8 @@ class WholeFileStorage(FileSystemStorage):
 
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))
+        if path.exists():  # with the same content, and perhaps open, which on Windows forbids replacing it
+            return name
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{uuid.uuid4().hex}.partial")
         try:
@@ -22,6 +24,9 @@ class WholeFileStorage(FileSystemStorage):
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
+        except PermissionError:
+            if not path.exists():
+                raise
         finally:
             partial.unlink(missing_ok=True)
         return name

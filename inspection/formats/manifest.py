@@ -8,6 +8,7 @@ from pathlib import Path
 from ..vision.camera import MAX_MM_PER_PX, MIN_MM_PER_PX, Scale
 from ..vision.decode import UnreadableImage, check_file_size, is_image_name
 from ..vision.naming import DEFAULT_PATTERN, ONLY_FACE, Slot, compile_pattern, natural_key, read_name
+from ..vision.overlay import OVERLAY_SUFFIX
 from . import BadFile
 from .table import Row, column_name, read_number, read_table
 
@@ -47,7 +48,11 @@ def find_images(paths: Iterable[Path], pattern: str = DEFAULT_PATTERN) -> list[E
             names.setdefault(path.resolve(), path.as_posix())
             continue
         for file in path.rglob("*"):
-            if is_image_name(str(file.relative_to(path))) and not file.is_dir():
+            if (
+                is_image_name(str(file.relative_to(path)))
+                and not file.name.endswith(OVERLAY_SUFFIX)
+                and not file.is_dir()
+            ):
                 names.setdefault(file.resolve(), (file.relative_to(path) if len(paths) == 1 else file).as_posix())
     ordered = sorted(names.items(), key=lambda item: natural_key(item[1]))
     return [Entry(read_name(str(file), name, compiled), values={"file": name}) for file, name in ordered]

@@ -87,6 +87,7 @@ class Board(Scaled):
     split = models.CharField(max_length=5, choices=[(name, name) for name in ("train", "val", "test")])
     species = models.CharField(max_length=200, blank=True)  # a label, unlike the batch's declared species
     missing = models.JSONField(default=list)  # [face, number] of each image that it seems to lack
+    signature = models.CharField(max_length=64)  # of its images and what it lacks; a new one means a new inspection
     job = models.ForeignKey("inspection.Job", models.PROTECT, null=True, related_name="boards")  # set while it waits
     verdict = models.ForeignKey("inspection.Verdict", models.SET_NULL, null=True, related_name="+")  # the current one
 
@@ -125,10 +126,12 @@ class Image(models.Model):
     width_px = models.IntegerField(null=True)
     height_px = models.IntegerField(null=True)
     refusal = models.TextField(blank=True)
+    replaced = models.BooleanField(default=False)  # by a retake; kept for the inspections that read it
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["batch", "path", "sha256"], name="one_row_per_file")]
+        indexes = [models.Index(fields=["batch", "board_name"])]
 
     def __str__(self) -> str:
         return self.path

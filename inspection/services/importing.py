@@ -11,7 +11,7 @@ from django.db import transaction
 from ..formats import BadFile
 from ..formats.coco import ImageLabels, LabelSet
 from ..formats.manifest import BATCH_COLUMNS, MAX_TEXT, Entry, read_image_file
-from ..models import Batch, Board, Image
+from ..models import Batch, Board, Image, Line
 from ..vision.camera import CameraSetup
 from ..vision.decode import UnreadableImage, decode, upright_size
 from ..vision.naming import BoardFiles, group_boards
@@ -25,6 +25,7 @@ class Delivery:
     source: Path
     entries: Sequence[Entry]
     setup: CameraSetup
+    pattern: str
     labels: LabelSet | None = None
     batch_name: str = ""
 
@@ -32,6 +33,7 @@ class Delivery:
 @dataclass
 class Receipt:
     boards: int = 0  # new or changed
+    unscaled: int = 0
     labelled_images: int = 0
     refused: list[tuple[str, str]] = field(default_factory=list)
     new_classes: list[str] = field(default_factory=list)
@@ -70,6 +72,7 @@ def import_boards(delivery: Delivery, advance: Callable[[], object]) -> Receipt:
             boards = sort_into_boards(batch, partial(_describe, by_key))
             queue_boards(boards)
         receipt.boards += len(boards)
+        receipt.unscaled += sum(not (board.scale or batch.setup.has_scale) for board in boards)
         if delivery.labels:
             images = [
                 image
@@ -110,8 +113,11 @@ def _by_batch(delivery: Delivery) -> dict[tuple[str, ...], list[Entry]]:
 def _batch(delivery: Delivery, fields: dict[str, str]) -> Batch:
     source = delivery.source.resolve()
     usual_name = source.name if source.is_dir() else f"{source.parent.name}/{source.name}"
-    fresh = new_batch((fields.pop("batch") or delivery.batch_name or usual_name)[:MAX_TEXT], fields.pop("line"))
-    fields["source"] = str(source)
+    line = fields.pop("line")
+    fresh = new_batch((fields.pop("batch") or delivery.batch_name or usual_name)[:MAX_TEXT], line)
+    if not line:  # nothing says that these pictures come from the default line's cameras
+        fresh.copy_cameras(Line())
+    fields |= {"source": str(source).encode(errors="replace").decode(), "name_pattern": delivery.pattern}
     batch = Batch.objects.filter(name=fresh.name, line=fresh.line, **fields).first() or fresh
     for name, value in fields.items():
         setattr(batch, name, value)

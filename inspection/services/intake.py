@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from pathlib import PurePosixPath
 
 from django.db import transaction
 
@@ -25,26 +26,53 @@ def new_batch(name: str, line_name: str = "") -> Batch:
 
 
 def add_file(batch: Batch, slot: Slot, read: Callable[[], bytes]) -> Image:
-    """Sending a file again adds nothing, and a good copy replaces the refusal of a bad one."""
-    namesakes = batch.images.filter(path=slot.path)
-    fields: dict[str, object] = {"board_name": slot.board, "face": slot.face, "number": slot.number}
+    """Sending a file again adds nothing. A good copy or a retake takes the place of a bad image."""
+    image = Image(batch=batch, path=slot.path, board_name=slot.board, face=slot.face, number=slot.number)
     try:
         data = read()
         sha256 = originals.digest(data)
-        if known := namesakes.filter(sha256=sha256).first():
-            originals.store(sha256, data)
-            return known
-        with _decoding:
-            fields["height_px"], fields["width_px"] = decode(data).shape[:2]
+        if not batch.images.filter(path=slot.path, sha256=sha256).exists():
+            with _decoding:
+                image.height_px, image.width_px = decode(data).shape[:2]
         originals.store(sha256, data)
+        image.sha256 = sha256
     except UnreadableImage as error:
-        return namesakes.update_or_create(
-            batch=batch, path=slot.path, sha256="", defaults=fields | {"refusal": str(error)}
-        )[0]
+        image.refusal = str(error)
     with transaction.atomic():
-        if not namesakes.filter(sha256=sha256).exists():
-            namesakes.filter(sha256="").update(sha256=sha256, refusal="", board=None, **fields)
-        return namesakes.get_or_create(batch=batch, path=slot.path, sha256=sha256, defaults=fields)[0]
+        _lock(batch)
+        namesakes = _namesakes(image)
+        if known := next((other for other in namesakes if other.sha256 == image.sha256), None):
+            return known
+        faulty = [other for other in namesakes if not other.replaced and _is_faulty(other)]
+        if len(faulty) == 1 and not image.refusal:
+            _replace(faulty[0], image)
+        image.save()
+    return image
+
+
+def _namesakes(image: Image) -> list[Image]:
+    """A file that is sent on its own has lost its folder, and may stand for one in any folder."""
+    images = image.batch.images.select_related("board__verdict").order_by()
+    same_place = images.filter(board_name=image.board_name, face=image.face, number=image.number)
+    in_folders = [
+        other for other in same_place.exclude(path=image.path) if PurePosixPath(other.path).name == image.path
+    ]
+    return [*images.filter(path=image.path), *in_folders]
+
+
+def _is_faulty(image: Image) -> bool:
+    verdict = image.board and image.board.verdict
+    is_blamed = verdict and verdict.outcome == "review" and PurePosixPath(image.path).name in verdict.reason
+    return bool(image.refusal or is_blamed)
+
+
+def _replace(old: Image, new: Image) -> None:
+    new.path, new.board = old.path, old.board
+    if old.refusal:
+        old.delete()
+    else:
+        old.replaced, old.board = True, None
+        old.save()
 
 
 def sort_into_boards(batch: Batch, describe: Callable[[Board, BoardFiles], None] | None = None) -> list[Board]:
@@ -52,8 +80,8 @@ def sort_into_boards(batch: Batch, describe: Callable[[Board, BoardFiles], None]
 
     `describe` fills in what the caller knows about a new board.
     """
-    Batch.objects.select_for_update().get(pk=batch.pk)
-    images = {image.slot.key: image for image in batch.images.all()}
+    _lock(batch)
+    images = {image.slot.key: image for image in batch.images.filter(replaced=False)}
     unclaimed = batch.boards.in_bulk()
     changed = []
     for files in group_boards(image.slot for image in images.values()):
@@ -61,18 +89,22 @@ def sort_into_boards(batch: Batch, describe: Callable[[Board, BoardFiles], None]
         if all(image.refusal for image in own):
             continue
         board = next((unclaimed.pop(image.board_id) for image in own if image.board_id in unclaimed), None)
-        missing = [[slot.face, slot.number] for slot in files.slots if not slot.key]
+        signature = originals.digest(repr([(slot.key, slot.face, slot.number) for slot in files.slots]).encode())
         if board is None:
             board = Board(batch=batch, name=files.name, split=_split_by_content(own))
             if describe:
                 describe(board, files)
-        elif board.missing == missing and all(image.board_id == board.pk for image in own):
+        elif board.signature == signature:
             continue
-        board.missing = missing
-        board.save(update_fields=["missing"] if board.pk else None)
+        board.signature, board.missing = signature, [[slot.face, slot.number] for slot in files.slots if not slot.key]
+        board.save(update_fields=["signature", "missing"] if board.pk else None)
         Image.objects.filter(pk__in=[image.pk for image in own]).update(board=board)
         changed.append(board)
     return changed
+
+
+def _lock(batch: Batch) -> None:
+    Batch.objects.select_for_update().only("id").get(pk=batch.pk)
 
 
 def _split_by_content(images: Iterable[Image]) -> str:

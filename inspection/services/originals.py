@@ -16,8 +16,7 @@ def digest(data: bytes) -> str:
 
 
 def store(sha256: str, data: bytes) -> None:
-    if not default_storage.exists(_name(sha256)):
-        default_storage.save(_name(sha256), ContentFile(data))
+    default_storage.save(_name(sha256), ContentFile(data))
 
 
 def read(sha256: str) -> bytes:

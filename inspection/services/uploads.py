@@ -1,11 +1,14 @@
 """Finish an upload: measure the scale if it was given as a board's size, remember it, and queue the boards."""
 
+from contextlib import suppress
+
 from django.db import transaction
 
 from ..models import Batch
 from ..vision.calibrate import CannotCalibrate, calibrate
-from ..vision.naming import group_boards
-from ..vision.pipeline import load_pictures
+from ..vision.camera import CameraSetup, Scale
+from ..vision.naming import BoardFiles, group_boards
+from ..vision.pipeline import Reader, load_pictures
 from . import originals
 from .inspecting import queue_boards
 from .intake import sort_into_boards
@@ -13,9 +16,11 @@ from .intake import sort_into_boards
 
 def finish_upload(batch: Batch) -> str | None:
     """Returns why no scale could be measured, if so. The boards are then inspected without one."""
+    before = batch.scale
     problem = _settle_scale(batch)
     with transaction.atomic():
-        queue_boards(sort_into_boards(batch))
+        changed = sort_into_boards(batch)
+        queue_boards(changed if batch.scale == before else list(batch.boards.all()))
     return problem
 
 
@@ -30,14 +35,15 @@ def inspect_again(batch: Batch) -> str | None:
 
 def _settle_scale(batch: Batch) -> str | None:
     if batch.scale is None and batch.known_width_mm and batch.known_length_mm:
-        images = list(batch.images.all())
+        images = list(batch.images.filter(replaced=False))
         boards = group_boards(image.slot for image in images)
         wanted = batch.known_board.casefold()
         if (board := next((board for board in boards if wanted in ("", board.name.casefold())), None)) is None:
             return f"The scale could not be measured: this batch has no board {batch.known_board}."
-        pictures = list(load_pictures(next(iter(board.faces.values())), originals.reader(images), {}, {}))
         try:
-            batch.scale = calibrate(pictures, batch.setup, batch.known_width_mm, batch.known_length_mm)
+            batch.scale = _measure(
+                board, originals.reader(images), batch.setup, batch.known_width_mm, batch.known_length_mm
+            )
         except CannotCalibrate as error:
             return f"The scale could not be measured from board {board.name}. {error}"
         batch.save()
@@ -46,3 +52,12 @@ def _settle_scale(batch: Batch) -> str | None:
         batch.line.copy_cameras(batch)
         batch.line.save()
     return None
+
+
+def _measure(board: BoardFiles, read: Reader, setup: CameraSetup, width_mm: float, length_mm: float) -> Scale:
+    """From the first face that is seen whole."""
+    *others, last = (list(load_pictures(slots, read, {}, {})) for slots in board.faces.values())
+    for pictures in others:
+        with suppress(CannotCalibrate):
+            return calibrate(pictures, setup, width_mm, length_mm)
+    return calibrate(last, setup, width_mm, length_mm)

@@ -34,7 +34,7 @@ def batch_page(request: HttpRequest, batch_id: int) -> HttpResponse:
         "board_query": f"?batch={batch.pk}",
         "refused": refused[:_SHOWN_REFUSALS],
         "refused_count": refused.count(),
-        "unsorted": batch.images.filter(board=None, refusal="").count(),
+        "unsorted": batch.images.filter(board=None, refusal="", replaced=False).count(),
         "lacks_scale": not batch.setup.has_scale and batch.boards.filter(mm_per_px_along=None).exists(),
     }
     return render(

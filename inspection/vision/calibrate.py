@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from .camera import MAX_MM_PER_PX, MIN_MM_PER_PX, CameraSetup, Scale
-from .face import Picture, prepare_face
+from .face import RUNS_OFF, Picture, prepare_face
 from .locate import sight
 
 _MM_PER_PX = 0.7
@@ -24,8 +24,8 @@ def calibrate(pictures: Sequence[Picture], setup: CameraSetup, width_mm: float, 
         if face.strip is None:
             break
         scale = Scale(scale.along * length_mm / face.strip.length_mm, scale.across * width_mm / face.strip.width_mm)
-    if face.doubts:
-        raise CannotCalibrate(" ".join(face.doubts))
+    if face.doubts or face.runs_off:
+        raise CannotCalibrate(" ".join(face.doubts) or RUNS_OFF)
     return Scale(*(round(size, 4 - math.floor(math.log10(size))) for size in (scale.along, scale.across)))
 
 

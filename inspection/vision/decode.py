@@ -1,10 +1,13 @@
 """Turn an image file's bytes into upright 8-bit BGR pixels, or say why that cannot be done."""
 
 import io
+import re
+import warnings
 from pathlib import PurePath
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from .arrays import Pixels
@@ -15,6 +18,7 @@ FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 
 Image.MAX_IMAGE_PIXELS = None  # Pillow only reads headers here, and MAX_PIXELS is the limit
+warnings.filterwarnings("ignore", module=r"PIL\.")  # a damaged file gets a message of ours, with its name
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
@@ -35,10 +39,12 @@ def check_file_size(size_bytes: int) -> None:
 
 
 def decode(data: bytes) -> Pixels:
-    _open_header(data)
+    header = _open_header(data)
     try:
+        if header.format in ("JPEG", "MPO"):
+            return _upright(_decode_jpeg(data), header)
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except cv2.error:
+    except (ValueError, cv2.error):
         pixels = None
     if pixels is None:
         raise UnreadableImage("The image is cut short or damaged. Copy it again.")
@@ -48,8 +54,29 @@ def decode(data: bytes) -> Pixels:
 def upright_size(data: bytes) -> tuple[int, int]:
     """Width and height as `decode` would give them, from the header alone."""
     header = _open_header(data)
-    turned = header.format != "TIFF" and header.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    turned = header.format != "TIFF" and _orientation(header) > 4
     return header.size[::-1] if turned else header.size  # Pillow itself turns a TIFF's size
+
+
+def _decode_jpeg(data: bytes) -> Pixels:
+    """Strictly: OpenCV would paint over a lost block, and everything after it would be in the wrong place."""
+    try:
+        return simplejpeg.decode_jpeg(data, "BGR")
+    except ValueError as error:
+        if not re.search(r": \d\d? extraneous bytes before marker 0xd9", str(error)):
+            raise
+        return simplejpeg.decode_jpeg(data, "BGR", strict=False)  # some cameras pad the end of the picture
+
+
+def _orientation(header: Image.Image) -> int:
+    value = header.getexif().get(ExifTags.Base.Orientation)
+    return value if isinstance(value, int) and 1 <= value <= 8 else 1
+
+
+def _upright(pixels: Pixels, header: Image.Image) -> Pixels:
+    turned, mirroring = divmod(_orientation(header) - 1, 4)
+    pixels = cv2.transpose(pixels) if turned else pixels
+    return cv2.flip(pixels, (1, -1, 0)[mirroring - 1]) if mirroring else pixels
 
 
 def _open_header(data: bytes) -> Image.Image:

@@ -18,6 +18,7 @@ NOMINAL_WIDTH_MM = 150.0  # sizes the strip when no scale is known; no length is
 COARSEST_MM_PER_PX = 1.5  # coarser pixels cannot show a roller's dents
 MAX_IMAGE_LENGTH_MM = 60_000.0
 _MAX_IMAGE_AREA_MM2 = 40e6
+RUNS_OFF = "The board goes on past its last image: an image may be missing."
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class PreparedFace:
     strip: Strip | None  # None when no image shows a board
     sources: tuple[int, ...]  # for each part of the strip, the index of its picture
     doubts: tuple[str, ...]
+    backwards: bool | None = None  # the images are numbered from the far end, if the pictures tell
+    runs_off: bool = False  # the board is seen to begin in the first image, and not to end in the last
 
 
 def prepare_face(pictures: Iterable[Picture], setup: CameraSetup, mm_per_px: float) -> PreparedFace:
@@ -54,13 +57,9 @@ def prepare_face(pictures: Iterable[Picture], setup: CameraSetup, mm_per_px: flo
             absent[index] = f"{names[index]} shows no board."
             continue
         if setup.has_scale and max(scale.along, scale.across) > COARSEST_MM_PER_PX:
-            doubts.append(
-                f"The pictures are too coarse to show roller marks: pixels must be {COARSEST_MM_PER_PX} mm or less."
-            )
-        elif problem := fault(piece.core):
+            doubts.append(f"The pictures are too coarse to show marks: pixels must be {COARSEST_MM_PER_PX} mm or less.")
+        elif problem := fault(piece.core) or _framing_problem(seen):
             doubts.append(f"{names[index]} {problem}.")
-        elif seen.location.share_outside > 0.1:
-            doubts.append(f"{names[index]}: part of the board's width is outside the picture.")
         pieces[index] = piece
 
     order, found = _find_joints(pieces)
@@ -70,14 +69,14 @@ def prepare_face(pictures: Iterable[Picture], setup: CameraSetup, mm_per_px: flo
         return PreparedFace(None, (), tuple(doubts))
     joints = []
     for (one, two), joint in zip(pairwise(order), found, strict=True):
-        trusted = joint or (setup.overlap_mm is not None and not pieces[one].end_seen and not pieces[two].start_seen)
-        if not trusted and not doubts:
-            doubts.append(
-                f"The pictures do not show how {names[one]} joins {names[two]}, so the length is not certain. "
-                "If the images do not overlap, say so in the camera set-up."
-            )
+        if joint is None and not doubts:
+            doubts += _joint_doubts(pieces[one], pieces[two], names[one], names[two], setup)
         joints.append(joint or assumed_joint(pieces[one], pieces[two], (setup.overlap_mm or 0) / mm_per_px))
-    return PreparedFace(join([pieces[index] for index in order], joints, mm_per_px), tuple(order), tuple(doubts))
+    backwards = order[0] > order[-1]
+    ends_seen = pieces[order[0]].start_seen, pieces[order[-1]].end_seen
+    runs_off = ends_seen == (not backwards, backwards)
+    strip = join([pieces[index] for index in order], joints, mm_per_px)
+    return PreparedFace(strip, tuple(order), tuple(doubts), backwards if any(found) else None, runs_off)
 
 
 def _sight(
@@ -110,6 +109,25 @@ def _scale_problem(sighting: Sighting, scale: Scale) -> str | None:
             f"the picture would cover {long_mm / 1000:,.1f} × {high_mm / 1000:,.1f} m at this scale. Check the scale."
         )
     return None
+
+
+def _framing_problem(seen: Sighting) -> str | None:
+    if seen.location.share_outside > 0.1:
+        return "has part of the board's width outside the picture"
+    if seen.is_partial:
+        return "shows more than one piece of wood, or a board that is partly in shadow, in glare or covered"
+    return None
+
+
+def _joint_doubts(first: Piece, second: Piece, one: str, two: str, setup: CameraSetup) -> list[str]:
+    if first.end_seen or second.start_seen:
+        return [f"{one} and {two} seem to be of different boards. Check the file names and the name pattern."]
+    if setup.overlap_mm is None:
+        return [
+            f"The pictures do not show how {one} joins {two}, so the length is not certain. "
+            "If they are of one board and do not overlap, say so in the camera set-up."
+        ]
+    return []
 
 
 def _find_joints(pieces: dict[int, Piece]) -> tuple[list[int], list[Joint | None]]:

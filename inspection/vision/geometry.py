@@ -109,8 +109,8 @@ def resize(pixels: Pixels, scale_x: float, scale_y: float) -> tuple[Pixels, Affi
     if max(factors) > 3:
         pixels = cv2.resize(pixels, shrunk, interpolation=cv2.INTER_AREA)
     elif max(factors) > 1:  # three taps and a linear step blur as much as averaging does, in half the time
-        kernels = (three_taps((factor**2 - 1) / 24) for factor in factors)
-        pixels = cv2.resize(cv2.sepFilter2D(pixels, -1, *kernels), shrunk, interpolation=cv2.INTER_LINEAR)
+        along, down = (three_taps((factor**2 - 1) / 24) for factor in factors)
+        pixels = cv2.resize(cv2.sepFilter2D(pixels, -1, along, down), shrunk, interpolation=cv2.INTER_LINEAR)
     if size != shrunk:
         pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
     return pixels, Affine.scale(size[0] / width, size[1] / height)

@@ -1,6 +1,6 @@
 """Find the board in one image: which way it runs, its centre line, width and ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -19,9 +19,10 @@ _BLACK, _BLANK = 36, 0.5  # brightness, and its spread, below which there is no 
 class Silhouette:
     backdrop: Backdrop
     mask: Plane  # the board, filled, at thumbnail size
+    has_company: bool  # a sizeable piece of wood lies apart from it
 
     def transposed(self) -> "Silhouette":
-        return Silhouette(self.backdrop, self.mask.T)
+        return replace(self, mask=self.mask.T)
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Sighting:
     pixels: Pixels  # with the board along x
     backdrop: Backdrop
     location: Location
+    is_partial: bool  # there is wood in the picture that the location leaves out
 
     @property
     def from_image(self) -> Affine:
@@ -57,8 +59,10 @@ def sight(pixels: Pixels, along: Axis | None) -> Sighting | None:
     along = along or _find_direction(pixels, silhouette)
     if along == "y":
         pixels, silhouette = cv2.transpose(pixels), silhouette.transposed()
-    location = _locate(pixels, silhouette)
-    return Sighting(along, pixels, silhouette.backdrop, location) if location else None
+    if (location := _locate(pixels, silhouette)) is None:
+        return None
+    is_partial = silhouette.has_company or _goes_on_unlit(pixels, location)
+    return Sighting(along, pixels, silhouette.backdrop, location, is_partial)
 
 
 def _find_silhouette(pixels: Pixels) -> Silhouette | None:
@@ -81,7 +85,7 @@ def _find_silhouette(pixels: Pixels) -> Silhouette | None:
         return None
     mask = np.zeros_like(wood)
     cv2.drawContours(mask, [largest], -1, (1,), cv2.FILLED)
-    return Silhouette(backdrop, mask)
+    return Silhouette(backdrop, mask, sum(map(cv2.contourArea, contours)) > 1.1 * cv2.contourArea(largest))
 
 
 def _find_direction(pixels: Pixels, silhouette: Silhouette) -> Axis:
@@ -135,6 +139,28 @@ def _locate(pixels: Pixels, silhouette: Silhouette) -> Location | None:
         end_seen=ends[1] < pixels.shape[1] - 1,
         share_outside=float(outside.mean()),
     )
+
+
+def _goes_on_unlit(pixels: Pixels, at: Location) -> bool:
+    """Past a true end, the belt looks the same in the board's track as beside it. Past a failed lamp it does not."""
+
+    def brightness(xs: Plane, offsets: tuple[float, ...]) -> float:
+        ys = at.centre_y + at.slope * xs + np.array(offsets)[:, None] * at.height_px
+        inside = (ys >= 0) & (ys < len(pixels))
+        green = pixels[ys[inside].astype(int), np.broadcast_to(xs, ys.shape)[inside].astype(int), 1]
+        return float(np.median(green)) if green.size else np.nan
+
+    track, beside = (-0.3, -0.1, 0.1, 0.3), (-0.56, -0.54, 0.54, 0.56)
+    for first, last in ((0.0, at.start_x), (at.end_x, pixels.shape[1] - 1.0)):
+        if last - first > 0.05 * (at.end_x - at.start_x) + 20:
+            xs, board_xs = np.linspace(first, last, 24), np.linspace(at.start_x, at.end_x - 1, 24)
+            beyond = brightness(xs, track)
+            if abs(beyond - brightness(xs, beside)) > 0.17 * brightness(board_xs, track):
+                return True
+            # A long stretch that is blacker than the belt was never written to the file.
+            if beyond == 0 and last - first > 0.25 * (at.end_x - at.start_x) and brightness(board_xs, beside) > 3:
+                return True
+    return False
 
 
 def _side_edges(pixels: Pixels, silhouette: Silhouette) -> tuple[Plane, Plane, Plane]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -30,8 +30,8 @@ class Slot:
     number: int | None = None  # None for an image that is a whole board
 
     @property
-    def folder(self) -> str:
-        return str(PurePosixPath(self.path).parent)
+    def folders(self) -> tuple[str, ...]:
+        return PurePosixPath(self.path).parent.parts
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def read_name(key: str, path: str, pattern: re.Pattern[str]) -> Slot:
+    path = path.encode(errors="replace").decode()  # a name from an old archive may not be valid text
     stem = PurePosixPath(path).stem
     if not (match := pattern.fullmatch(stem)):
         return Slot(key, path, stem)
@@ -73,11 +74,17 @@ def group_boards(slots: Iterable[Slot]) -> list[BoardFiles]:
     """Boards in natural order, each with a slot for every image that it seems to lack."""
     named: dict[str, list[Slot]] = defaultdict(list)
     for slot in sorted(slots, key=lambda slot: (natural_key(slot.board), natural_key(slot.path))):
-        named[slot.board].append(slot)
-    boards = [board for namesakes in named.values() for board in _tell_apart(namesakes)]
-    layouts = Counter(_layout(board) for board in boards if board[0].number is not None)
-    usual = max(layouts, key=lambda layout: (layouts[layout], len(layout)), default=frozenset())
-    return [BoardFiles(board[0].board, in_order([*board, *_missing(board, usual)])) for board in boards]
+        named[slot.board.casefold()].append(slot)
+    # A board is expected to have whatever any board with one of its images has, namesakes taken together.
+    companions: dict[tuple[str, int], set[tuple[str, int]]] = defaultdict(set)
+    for layout in {_layout(namesakes) for namesakes in named.values()}:
+        for place in layout:
+            companions[place] |= layout
+    return [
+        BoardFiles(board[0].board, in_order([*board, *_missing(board, companions)]))
+        for namesakes in named.values()
+        for board in _tell_apart(namesakes)
+    ]
 
 
 def _layout(slots: Sequence[Slot]) -> frozenset[tuple[str, int]]:
@@ -85,23 +92,30 @@ def _layout(slots: Sequence[Slot]) -> frozenset[tuple[str, int]]:
 
 
 def _tell_apart(namesakes: list[Slot]) -> list[list[Slot]]:
-    """One board, perhaps with a folder per camera, unless two files claim one place: then a board per folder."""
     wholes = [[slot] for slot in namesakes if slot.number is None]
-    parts = [slot for slot in namesakes if slot.number is not None]
-    clash = len(_layout(parts)) < len(parts)
-    boards: dict[tuple[str, int], list[Slot]] = defaultdict(list)
-    claims: Counter[tuple[str, str, int | None]] = Counter()
-    for slot in parts:
-        folder = slot.folder if clash else ""
-        claims[folder, slot.face, slot.number] += 1
-        boards[folder, claims[folder, slot.face, slot.number]].append(slot)
-    return [*boards.values(), *wholes]
+    return [*_split_by_folder([slot for slot in namesakes if slot.number is not None], 0), *wholes]
 
 
-def _missing(board: list[Slot], usual: frozenset[tuple[str, int]]) -> list[Slot]:
-    """Gaps in the numbers, and what the other face or most other boards have. The pictures decide what matters."""
+def _split_by_folder(slots: list[Slot], depth: int) -> list[list[Slot]]:
+    """One board, perhaps with a folder per camera, unless two files claim one place. Then folders part them."""
+    if len(_layout(slots)) == len(slots):
+        return [slots] if slots else []
+    groups: dict[object, list[Slot]] = defaultdict(list)
+    if any(len(slot.folders) > depth for slot in slots):
+        for slot in slots:
+            groups[slot.folders[depth : depth + 1]].append(slot)
+        return [board for group in groups.values() for board in _split_by_folder(group, depth + 1)]
+    claims: Counter[tuple[str, int | None]] = Counter()
+    for slot in slots:
+        claims[slot.face, slot.number] += 1
+        groups[claims[slot.face, slot.number]].append(slot)
+    return list(groups.values())
+
+
+def _missing(board: list[Slot], companions: Mapping[tuple[str, int], set[tuple[str, int]]]) -> list[Slot]:
+    """Gaps in the numbers, and what the other face or other boards have. The pictures decide what matters."""
     layout = _layout(board)
-    expected = set(usual) if layout & usual else set()
+    expected = {other for place in layout for other in companions[place]}
     numbers = {face: sorted(n for other, n in layout if other == face) for face, _ in layout}
     for face, own in numbers.items():
         expected |= {(face, low + 1) for low, high in pairwise(own) if high > low + 1}

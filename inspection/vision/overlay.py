@@ -12,6 +12,7 @@ from .render import Loader, render_face, to_view
 from .results import BoardResult, Face
 from .verdict import OUTCOME_TITLES, Verdict
 
+OVERLAY_SUFFIX = ".overlay.jpg"  # keeps an overlay from replacing an image, or being taken for one
 _MAX_WIDTH_PX = 16_000
 _WHITE, _INK = (255, 255, 255), (30, 30, 30)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from .camera import CameraSetup
 from .decode import UnreadableImage, decode
-from .face import Picture, prepare_face
+from .face import RUNS_OFF, Picture, prepare_face
 from .geometry import bounds, clip_outline
 from .marks import measure_marks
 from .naming import BoardFiles, Slot
@@ -21,7 +21,7 @@ from .runtime import DamageModel, cpu_count
 from .strip import Strip
 
 NO_SCALE = "No scale was given, so nothing can be measured in millimetres."
-_FACE_LENGTH_TOLERANCE = 0.05
+_FACE_LENGTH_TOLERANCE = 0.03
 
 Reader = Callable[[str], bytes]  # from a slot's key to the file's bytes; may raise UnreadableImage
 
@@ -41,6 +41,8 @@ class Outcome:
 @dataclass
 class _FaceOutcome:
     face: Face | None = None
+    backwards: bool | None = None
+    runs_off: bool = False
     findings: list[Finding] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     refused: dict[Slot, str] = field(default_factory=dict)
@@ -81,6 +83,7 @@ class Inspector:
         ] or list(prepared.doubts)
         if (strip := prepared.strip) is None:
             return outcome
+        outcome.backwards, outcome.runs_off = prepared.backwards, prepared.runs_off and slots[0].number is not None
         images = []
         for index, part in zip(prepared.sources, strip.parts, strict=True):
             from_mm, until_mm = strip.to_mm.apply([(part.first_x, 0), (part.last_x, 0)])[:, 0].tolist()
@@ -127,12 +130,20 @@ def _combine(order: Order, futures: list[Future[_FaceOutcome]]) -> Outcome:
     parts = [future.result() for future in futures]
     faces = tuple(part.face for part in parts if part.face)
     doubts = [doubt for part in parts for doubt in part.doubts]
-    lengths = [face.length_mm for face in faces]
     if not order.setup.has_scale:
         doubts.append(NO_SCALE)
-    elif not doubts and min(lengths) < (1 - _FACE_LENGTH_TOLERANCE) * max(lengths):
-        measured = ", ".join(f"{face.name} {face.length_mm / 1000:.2f} m" for face in faces)
-        doubts.append(f"The faces differ in length ({measured}): an image may be missing or of another board.")
+    doubts = doubts or list(_board_doubts(parts, faces))
     findings = tuple(finding for part in parts for finding in part.findings)
     result = BoardResult(faces, findings, tuple(dict.fromkeys(doubts)), order.setup.has_scale)
     return Outcome(result, {slot: reason for part in parts for slot, reason in part.refused.items()})
+
+
+def _board_doubts(parts: Sequence[_FaceOutcome], faces: Sequence[Face]) -> Iterator[str]:
+    if all(part.runs_off for part in parts):
+        yield RUNS_OFF
+    if {part.backwards for part in parts} >= {True, False}:
+        yield "The faces are photographed in opposite directions, so their positions do not match."
+    lengths = [face.length_mm for face in faces]
+    if min(lengths) < (1 - _FACE_LENGTH_TOLERANCE) * max(lengths):
+        measured = ", ".join(f"{face.name} {face.length_mm / 1000:.2f} m" for face in faces)
+        yield f"The faces differ in length ({measured}): an image may be missing or of another board."

@@ -60,7 +60,7 @@ def _outline(excess: Plane, inside: Plane) -> Points:
     """Where the map crosses its threshold, to a fraction of a cell."""
     # A neighbour that reaches into the window is kept out, and a bridged gap is kept in.
     excess = np.where(inside, np.where(excess > 0, excess, 1), np.minimum(excess, 0))
-    blob = (cv2.resize(excess, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_LINEAR) > 0).view(np.uint8)
+    blob: Plane = (cv2.resize(excess, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_LINEAR) > 0).view(np.uint8)
     if len(cv2.findContours(blob, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) != 1:  # a thin neck has parted
         blob |= cv2.resize(inside, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_NEAREST)
     outline = trace(blob)

@@ -11,6 +11,7 @@ Outcome = Literal["accept", "trim", "reject", "review"]
 OUTCOME_TITLES: dict[Outcome, str] = {"accept": "Accept", "trim": "Trim", "reject": "Reject", "review": "Needs a look"}
 
 _NAMED_IN_REASON = 3
+_END_TOLERANCE_MM = 50
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,13 @@ class Verdict:
     faults: tuple[int, ...] = ()  # the findings that break the rules, by index
 
     def cuts_mm(self, result: BoardResult) -> list[int]:
-        """Where the piece that is kept does not reach an end of the board."""
-        return [x for x in self.keep_mm or () if 0 < x < result.seen_mm]
+        """The far end needs no cut if the piece reaches it, give or take the faces' measuring error."""
+        if self.keep_mm is None:
+            return []
+        start, end = self.keep_mm
+        at_the_end = end == result.seen_mm and end >= (result.length_mm or 0) - _END_TOLERANCE_MM
+        is_sound = all(result.findings[index].end_mm <= end for index in self.faults)
+        return [start] * (start > 0) + [end] * (not (at_the_end and is_sound))
 
 
 def judge(result: BoardResult, rules: Rules, classes: Classes = defect_class) -> Verdict:
@@ -57,7 +63,7 @@ def judge(result: BoardResult, rules: Rules, classes: Classes = defect_class) ->
         return Verdict("reject", f"{what} {short}", None, faults)
     # A piece that keeps one of the board's ends needs one cut. Otherwise the slack is shared, as a margin.
     start = 0 if start == 0 else end - keep if end == result.seen_mm else (start + end - keep) // 2
-    cuts = " and ".join(metres(x) for x in Verdict("trim", "", (start, start + keep)).cuts_mm(result))
+    cuts = " and ".join(metres(x) for x in Verdict("trim", "", (start, start + keep), faults).cuts_mm(result))
     reason = f"{what} Cut at {cuts} m, which leaves {metres(keep)} m of {metres(result.length_mm)} m."
     return Verdict("trim", reason, (start, start + keep), faults)
 

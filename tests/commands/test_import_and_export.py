@@ -6,7 +6,7 @@ from django.core.management import CommandError, call_command
 from inspection.inspect_command import main as inspect
 from inspection.models import Batch, Board, DefectClass, Image, LabelRevision
 
-from ..actions import work
+from ..actions import upload, work
 from ..boards import SCALE_OPTION, coco, encode, face, six_files, write
 
 pytestmark = pytest.mark.django_db
@@ -42,6 +42,13 @@ def test_stored_results_equal_those_of_inspect(tmp_path):
     stored, direct = (json.loads((tmp_path / name).read_text()) for name in ("stored.json", "direct.json"))
     assert [board.pop("batch") for board in stored["boards"]] == ["in", "in"]
     assert stored == direct
+
+
+def test_an_import_does_not_borrow_the_scale_of_uploads(manager, tmp_path, capsys):
+    upload(manager, six_files())
+    call_command("import_boards", write(tmp_path, {"a.jpg": encode(face())}))
+    assert not Board.objects.get(name="a").setup.has_scale
+    assert "Boards with no scale" in capsys.readouterr().err
 
 
 def test_a_manifest_with_labels(manifest):

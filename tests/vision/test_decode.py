@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from inspection.vision.decode import UnreadableImage, decode, upright_size
 
@@ -25,6 +25,7 @@ def saved(mode, kind, **options):
 SAME_PICTURE = {
     **{suffix: encode(PIXELS, suffix) for suffix in (".jpg", ".png", ".bmp", ".tif", ".webp")},
     "extra bytes": encode(PIXELS) + b"camera notes" * 50,
+    "padding before the end": encode(PIXELS)[:-2] + bytes(20) + b"\xff\xd9",
     "progressive": saved("RGB", "JPEG", progressive=True, quality=95),
     "palette": saved("P", "PNG"),
     "RGBA": saved("RGBA", "PNG"),
@@ -68,6 +69,21 @@ def test_a_truncated_file_is_refused(suffix, share):
     data = encode(PIXELS, suffix)
     with pytest.raises(UnreadableImage, match="damaged"):
         decode(data[: int(len(data) * share)])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_jpeg_orientation_agrees_with_pillow(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    data = saved("RGB", "JPEG", exif=exif)
+    expected = np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(data))))[..., ::-1]
+    assert cv2.absdiff(decode(data), expected).mean() < 1
+
+
+@pytest.mark.parametrize("ending", [b"\xff\xd9", bytes(3000), encode(PIXELS)[-3000:]], ids=["marker", "zeros", "gap"])
+def test_a_jpeg_that_lost_its_middle_is_refused(ending):
+    with pytest.raises(UnreadableImage, match="damaged"):
+        decode(encode(PIXELS)[:3000] + ending)
 
 
 @pytest.mark.parametrize(("data", "cause"), [(b"", "empty"), (b"board,length\n", "not a JPEG")])

@@ -14,7 +14,25 @@ from ..boards import BELT, SCALE, face, inspect
 
 BOARD = face()
 NOISE = np.random.default_rng(0).standard_normal((612, 2600, 3))
+
+
+def spoiled(columns, change):
+    pixels = BOARD.copy()
+    pixels[:, columns] = change(pixels[:, columns])
+    return pixels
+
+
 PICTURES = {
+    "a lamp out": (spoiled(np.s_[2000:], lambda part: part * 0.3), SCALE, "partly in shadow"),
+    "half written": (spoiled(np.s_[2000:], lambda part: 0), SCALE, "partly in shadow"),
+    "glare": (spoiled(np.s_[2800:], lambda part: (part * 2.0).clip(0, 255)), SCALE, "in glare"),
+    "a strap across": (spoiled(np.s_[2000:2160], lambda part: 0), SCALE, "more than one piece"),
+    "a smeared lens": (
+        spoiled(np.s_[900:1900], lambda part: cv2.GaussianBlur(part, (0, 0), 4)),
+        SCALE,
+        "blurred in part",
+    ),
+    "two boards": (np.vstack([BOARD, face(seed=1)]), SCALE, "more than one piece"),
     "black": (np.zeros_like(BOARD), SCALE, "shows no board"),
     "white": (np.full_like(BOARD, 255), SCALE, "shows no board"),
     "empty belt": ((BELT + 3 * NOISE).clip(0).astype(np.uint8), SCALE, "shows no board"),

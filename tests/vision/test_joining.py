@@ -84,3 +84,19 @@ def test_a_missing_or_black_image_is_a_doubt(inspector, lost):
 def test_faces_of_different_boards_are_a_doubt(inspector):
     files = {"B_top_1.jpg": encode(face()), "B_bottom_1.jpg": encode(face(2200))}
     assert "faces differ in length" in inspect(inspector, files).doubts[0]
+
+
+def test_a_board_that_goes_on_past_its_last_images_is_a_doubt(inspector):
+    files = {name: data for name, data in six_files().items() if "_3" not in name}
+    assert "goes on past its last image" in inspect(inspector, files).doubts[0]
+
+
+def test_faces_that_run_opposite_ways_are_a_doubt(inspector):
+    parts = cameras.in_three(BOARD, (300, 300))
+    files = as_face(parts) | {f"B_bottom_{n}.jpg": encode(part[:, ::-1]) for n, part in enumerate(parts, 1)}
+    assert "opposite directions" in inspect(inspector, files).doubts[0]
+
+
+def test_whole_boards_with_names_of_one_board_are_not_joined(inspector):
+    files = as_face([face(), face(seed=1)], (1, 2))
+    assert "different boards" in inspect(inspector, files, CameraSetup(SCALE, overlap_mm=0)).doubts[0]

@@ -41,6 +41,19 @@ def test_a_folder_per_camera_is_one_board():
     assert len(grouped([f"{name.split('_')[1]}/{name}" for name in SIX])) == 1
 
 
+def test_days_with_a_folder_per_camera_are_a_board_each():
+    days = [[f"{day}/{name.split('_')[1]}/{name}" for name in SIX] for day in ("mon", "tue")]
+    assert grouped(days[0] + days[1]) == [("B1", day) for day in days]
+
+
+def test_the_case_of_a_name_does_not_split_a_board():
+    assert len(grouped([*SIX[:3], *map(str.lower, SIX[3:])])) == 1
+
+
+def test_one_board_with_two_faces_shows_that_the_others_lack_one():
+    assert all(len(paths) == 6 for _, paths in grouped([*SIX, "B2_top_1.jpg", "B3_top_1.jpg"]))
+
+
 def test_what_other_faces_and_boards_have_is_missed():
     assert grouped(SIX[:5])[0][1][-1] == "bottom image 3"
     assert grouped([*SIX, "B2_top_1.jpg", "B2_top_2.jpg", "B2_top_3.jpg"])[1][1][3:] == [

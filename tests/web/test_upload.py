@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from inspection.models import Batch, Board, Image, Inspection
@@ -79,6 +80,26 @@ def test_a_late_image_completes_its_board(manager):
     upload(manager, late, batch)
     work()
     assert Board.objects.get().verdict.outcome == "accept"
+
+
+@pytest.mark.parametrize("bad", [b"", encode(np.zeros((600, 1400, 3), np.uint8))], ids=["refused", "black"])
+def test_a_file_sent_on_its_own_repairs_a_board_that_came_in_a_folder(manager, bad):
+    files = six_files()
+    batch = upload(manager, {f"shift/{name}": data for name, data in (files | {"B1_top_2.jpg": bad}).items()})
+    work()
+    upload(manager, {name: files[name] for name in ("B1_top_1.jpg", "B1_top_2.jpg")}, batch)
+    work()
+    assert Board.objects.get().verdict.outcome == "accept"
+    assert b'class="notice' not in manager.get(batch.get_absolute_url()).content
+
+
+def test_no_scale_is_measured_from_part_of_a_board(manager):
+    files = six_files()
+    batch = upload(manager, {name: data for name, data in files.items() if "_3" not in name}, **BY_SIZE)
+    assert Batch.objects.get().line.scale is None
+    upload(manager, files, batch)
+    work()
+    assert Board.objects.get().verdict.inspection.length_mm == pytest.approx(2600, abs=5)
 
 
 def test_an_interrupted_upload_can_be_finished(manager):

@@ -49,13 +49,15 @@ class Command(BaseCommand):
         if options.json:
             options.json.write_text(json.dumps({"rows": [entry.values for entry in entries]}), encoding="utf-8")
         labels = read_coco(options.labels) if options.labels else None
-        return Delivery(source, entries, camera_setup(options), labels, options.batch)
+        return Delivery(source, entries, camera_setup(options), options.pattern, labels, options.batch)
 
     def _report(self, delivery: Delivery, receipt: Receipt, dry_run: bool) -> None:
         for path, reason in receipt.refused:
             self.stderr.write(f"Refused {path}: {reason}")
         if unused := [name for name in delivery.entries[0].values if name not in COLUMNS]:
             self.stderr.write(f"Columns not used: {', '.join(unused)}.")
+        if receipt.unscaled:
+            self.stderr.write(f"Boards with no scale, which cannot be judged: {receipt.unscaled}. Give --mm-per-px.")
         if receipt.new_classes:
             self.stdout.write(f"New defect classes: {', '.join(receipt.new_classes)}.")
         if delivery.labels:
