@@ -16,7 +16,7 @@ from unittest.mock import patch
 import psutil
 
 from inspection.formats.manifest import find_images, read_image_file
-from inspection.vision import face, pipeline
+from inspection.vision import face, findings, pipeline
 from inspection.vision.camera import CameraSetup, Scale
 from inspection.vision.card import STARTER_FOLDER
 from inspection.vision.decode import decode
@@ -34,8 +34,8 @@ STAGES = (
     ("find overlaps", face, "find_joint"),
     ("join, even the light", face, "join"),
     ("network", DamageModel, "maps"),
-    ("outlines", pipeline, "find_regions"),
-    ("pitch and strength", pipeline, "measure_marks"),
+    ("outlines", findings, "find_regions"),
+    ("pitch and strength", findings, "measure_marks"),
 )
 
 

@@ -20,4 +20,5 @@ urlpatterns = [
     path("tiles/<int:inspection_id>/<int:face>/<int:level>/<int:column>.jpg", pictures.tile, name="tile"),
     path("previews/<int:verdict_id>.jpg", pictures.preview, name="preview"),
     path("rules", rules.rules_page, name="rules"),
+    path("rules/classes", rules.classes_page, name="classes"),
 ]

@@ -6,7 +6,7 @@ import sys
 
 OVERVIEW = """Usage: {program} COMMAND [--help]
 
-  start           run the web application and its worker
+  start           run the web application and its workers
   inspect         inspect files or folders, with no server or database
   import_boards   take boards in from a folder or a manifest, with labels if any
   export_results  write the stored boards' results
@@ -37,8 +37,10 @@ def _dispatch(argv: list[str]) -> int:
 
     from django.core.management import execute_from_command_line
 
+    from .children import exit_with_parent
     from .installation import prepare
 
+    exit_with_parent()
     prepare()
     execute_from_command_line(argv)
     return 0

@@ -94,6 +94,8 @@ AXES_RESET_ON_SUCCESS = True
 TIME_ZONE = env.str("TIMBERWEB_TIME_ZONE", default="") or get_localzone_name() or "UTC"
 USE_I18N = False
 
+START_COMMAND = "timberweb.children.start_command"  # how a job runs a command in a process of its own
+
 CELERY_BROKER_URL = env.str("REDIS_URL", default="") or f"sqla+sqlite:///{BROKER_FILE.as_posix()}"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True

@@ -2,4 +2,8 @@ from django.urls import include, path
 
 from .health import healthz
 
-urlpatterns = [path("healthz", healthz, name="healthz"), path("", include("inspection.urls"))]
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("", include("inspection.urls")),
+    path("", include("training.urls")),
+]

@@ -1,4 +1,4 @@
-"""The worker role: a Celery worker, and beside it the sweeper that finds what the broker has lost."""
+"""The worker roles: a Celery worker, and beside it the sweeper that finds what the broker has lost."""
 
 import logging
 import sqlite3
@@ -12,12 +12,14 @@ from filelock import FileLock
 
 from inspection.jobs.queue import INSPECTION_QUEUE, sweep
 from inspection.services.inspecting import warm_up
+from training import TRAINING_QUEUE
 
 from .celery_app import app
 from .data_folder import BROKER_FILE, DATA_DIR
 
 logger = logging.getLogger(__name__)
 
+QUEUES = {"worker": INSPECTION_QUEUE, "trainer": TRAINING_QUEUE}
 _SWEEP_SECONDS = 2.0
 
 
@@ -27,17 +29,19 @@ def open_broker() -> None:
         with FileLock(DATA_DIR / "set-up.lock"), app.connection_for_write() as broker:
             with closing(sqlite3.connect(BROKER_FILE)) as database:
                 database.execute("PRAGMA journal_mode=WAL")
-            app.amqp.queues[INSPECTION_QUEUE].bind(broker).declare()
+            for queue in QUEUES.values():
+                app.amqp.queues[queue].bind(broker).declare()
 
 
-def work() -> None:
-    warm_up()
+def work(role: str) -> None:
+    if QUEUES[role] == INSPECTION_QUEUE:
+        warm_up()
     threading.Thread(target=_sweep_forever, name="sweeper", daemon=True).start()
     # One job at a time, since a job uses every core. The solo pool can run a task twice; threads do not.
     app.Worker(
         pool_cls="threads",
         concurrency=1,
-        queues=[INSPECTION_QUEUE],
+        queues=[QUEUES[role]],
         quiet=True,
         without_gossip=True,
         without_mingle=True,

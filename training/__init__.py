@@ -1,1 +1,3 @@
 """Training runs and the models they make."""
+
+TRAINING_QUEUE = "training"

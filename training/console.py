@@ -7,7 +7,7 @@ from .engine.loop import Progress
 
 def print_progress(progress: Progress) -> None:
     done = progress.position
-    print(f"{done.seconds / 60:5.1f} min  step {done.steps}  loss {progress.loss:.3f}")
+    print(f"{done.seconds / 60:5.1f} min  step {done.steps}  loss {progress.loss:.3f}  on val {progress.val_loss:.3f}")
 
 
 def print_scores(card: Card) -> None:

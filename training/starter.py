@@ -13,7 +13,8 @@ from inspection.vision.pipeline import load_pictures
 
 from .engine.loop import Progress
 from .engine.snapshot import LabelledFace, write_snapshot
-from .engine.strip_run import CannotTrain, Plan, train_strip
+from .engine.strip_run import Plan, train_strip
+from .errors import CannotTrain
 
 MINUTES = 40.0
 SOURCE = {
@@ -33,7 +34,7 @@ LIMITS = (
 
 
 def make_starter(data_set: Path, work: Path, out: Path, minutes: float, report: Callable[[Progress], None]) -> Card:
-    if left_out := write_snapshot(_faces(data_set), work / "snapshot"):
+    if left_out := write_snapshot(softwood_faces(data_set), work / "snapshot"):
         raise CannotTrain(f"Every face of the data set must be usable. {' '.join(left_out)}")
     card = train_strip(
         Plan("Starter model", CLASSES, minutes), work / "snapshot", work / "checkpoint.safetensors", out, report
@@ -43,12 +44,18 @@ def make_starter(data_set: Path, work: Path, out: Path, minutes: float, report: 
     return card
 
 
-def _faces(data_set: Path) -> Iterator[LabelledFace]:
+def softwood_faces(data_set: Path) -> Iterator[LabelledFace]:
     entries, labels = read_manifest(data_set / "boards.csv"), read_coco(data_set / "labels.coco.json")
     matched = labels.match([entry.slot.path for entry in entries])
     for entry in entries:
         pictures = list(load_pictures([entry.slot], read_image_file, {}, {}))
         shapes = [matched[entry.slot.path].shapes]
         yield LabelledFace(
-            entry.slot.board, entry.text("split"), CameraSetup(entry.scale), pictures, shapes, labels.classes
+            entry.slot.board,
+            entry.slot.face,
+            entry.text("split"),
+            CameraSetup(entry.scale),
+            pictures,
+            shapes,
+            labels.classes,
         )

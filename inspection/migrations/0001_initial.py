@@ -245,6 +245,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("source", models.TextField()),
                 ("images", models.JSONField()),
+                ("counts", models.JSONField()),
                 (
                     "author",
                     models.ForeignKey(

@@ -35,6 +35,7 @@ class LabelRevision(models.Model):
     # {image id: {"checked": [class], "shapes": [{"class": class, "outline": [[x, y]]}]}}, in the original's pixels.
     # Only a checked class trains as background, and an image that is not listed is not labelled.
     images = models.JSONField()
+    counts = models.JSONField()  # of shapes by class
 
     def __str__(self) -> str:
         return f"Labels {self.pk}"

@@ -16,3 +16,7 @@ class TrainedModel(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def classes(self) -> list[str]:
+        return [name for layer in self.card["layers"] for name in layer["classes"]]

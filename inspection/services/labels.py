@@ -1,5 +1,6 @@
 """Store imported labels as revisions."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 
@@ -34,4 +35,5 @@ def save_labels(board: Board, by_image: Mapping[int, ImageLabels], labels: Label
             + [{"class": shape.defect, "outline": shape.outline.round(2).tolist()} for shape in image.shapes],
         }
     if previous is None or images != previous.images:
-        LabelRevision.objects.create(board=board, source=labels.file.name, images=images)
+        counts = Counter(shape["class"] for image in images.values() for shape in image["shapes"])
+        LabelRevision.objects.create(board=board, source=labels.file.name, images=images, counts=counts)

@@ -6,13 +6,14 @@ import threading
 import cv2
 from cachetools import TTLCache, cached
 
-from ..models import Image, Verdict
+from ..models import Image
 from ..queries.classes import defect_classes
 from ..vision.arrays import Pixels
 from ..vision.decode import decode
 from ..vision.overlay import draw_preview
 from ..vision.render import Loader, render_face
 from ..vision.results import BoardResult, Face
+from ..vision.verdict import Verdict
 from . import originals
 
 TILE_PX = 1024
@@ -39,9 +40,8 @@ def tile(result: BoardResult, face_index: int, level: int, column: int) -> bytes
     return _jpeg(render_face(face, _loader(result), start_mm, TILE_PX + TILE_OVERLAP_PX, mm_per_px))
 
 
-def preview(verdict: Verdict) -> bytes:
-    result = verdict.inspection.result
-    return _jpeg(draw_preview(result, verdict.value, _loader(result), PREVIEW_PX, defect_classes()))
+def preview(result: BoardResult, verdict: Verdict) -> bytes:
+    return _jpeg(draw_preview(result, verdict, _loader(result), PREVIEW_PX, defect_classes()))
 
 
 def _loader(result: BoardResult) -> Loader:

@@ -1,5 +1,7 @@
 """Pictures. An inspection never changes, so a browser may keep them; a shared cache may not."""
 
+from collections.abc import Callable
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -10,21 +12,18 @@ from ..vision.decode import UnreadableImage
 
 def tile(request: HttpRequest, inspection_id: int, face: int, level: int, column: int) -> HttpResponse:
     result = get_object_or_404(Inspection, pk=inspection_id).result
-    try:
-        return _picture(pictures.tile(result, face, level, column))
-    except (IndexError, UnreadableImage):
-        raise Http404 from None
+    return picture_response(lambda: pictures.tile(result, face, level, column))
 
 
 def preview(request: HttpRequest, verdict_id: int) -> HttpResponse:
     verdict = get_object_or_404(
         Verdict.objects.select_related("inspection"), pk=verdict_id, inspection__face_count__gt=0
     )
+    return picture_response(lambda: pictures.preview(verdict.inspection.result, verdict.value))
+
+
+def picture_response(draw: Callable[[], bytes]) -> HttpResponse:
     try:
-        return _picture(pictures.preview(verdict))
-    except UnreadableImage:
+        return HttpResponse(draw(), "image/jpeg", headers={"Cache-Control": "private, max-age=86400"})
+    except (IndexError, UnreadableImage):
         raise Http404 from None
-
-
-def _picture(jpeg: bytes) -> HttpResponse:
-    return HttpResponse(jpeg, "image/jpeg", headers={"Cache-Control": "private, max-age=86400"})

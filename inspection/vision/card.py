@@ -89,6 +89,7 @@ def read_card(folder: Path) -> Card:
             for layer in values["layers"]
         )
         card = Card(**values | {"layers": layers, "widths": tuple(values["widths"]), "limits": tuple(values["limits"])})
+        _check_values(card)
         digests = file_digests(folder)
     except OSError as error:
         raise UnusableModel(f"{error.filename}: {error.strerror}. A model folder holds {', '.join(FILES)}.") from None
@@ -97,3 +98,20 @@ def read_card(folder: Path) -> Card:
     if digests != card.sha256:
         raise UnusableModel(f"{folder}: the model's files do not match its card. Copy the folder again.")
     return card
+
+
+def _check_values(card: Card) -> None:
+    fine, coarse = card.map_counts
+    sound = (
+        (card.task, card.network) == ("damage", "strip") and 0.1 <= card.mm_per_px <= 2 and 0 < len(card.name) <= 200
+    )
+    for layer in card.layers:
+        limits = layer.thresholds
+        sound &= (
+            0 < limits.grow < 1 and 0 < limits.score < 1 and limits.min_length_mm >= 0 and 0 <= limits.bridge_mm <= 500
+        )
+        sound &= isinstance(layer.channel, int) and 0 <= layer.channel < (coarse if layer.periodic else fine)
+        sound &= bool(layer.classes) and all(isinstance(name, str) for name in layer.classes)
+        sound &= layer.naming_channel in (None, *range(coarse - len(layer.classes) + 1))
+    if not (sound and card.layers and isinstance(card.name, str)):
+        raise ValueError

@@ -12,13 +12,10 @@ import numpy as np
 from .camera import CameraSetup
 from .decode import UnreadableImage, decode
 from .face import RUNS_OFF, Picture, prepare_face
-from .geometry import bounds, clip_outline
-from .marks import measure_marks
+from .findings import find
 from .naming import BoardFiles, Slot
-from .regions import find_regions
 from .results import BoardResult, Face, Finding, Placement
 from .runtime import DamageModel, cpu_count
-from .strip import Strip
 
 NO_SCALE = "No scale was given, so nothing can be measured in millimetres."
 _FACE_LENGTH_TOLERANCE = 0.03
@@ -90,25 +87,8 @@ class Inspector:
             slot, to_mm = slots[index], part.from_image.then(strip.to_mm)
             images.append(Placement(slot.key, slot.path, *sizes[index], to_mm, from_mm, until_mm))
         outcome.face = Face(name, strip.length_mm, strip.width_mm, tuple(images))
-        outcome.findings = sorted(self._findings(strip, name), key=lambda finding: finding.start_mm)
+        outcome.findings = sorted(find(self.model, strip, name), key=lambda finding: finding.start_mm)
         return outcome
-
-    def _findings(self, strip: Strip, face: str) -> Iterator[Finding]:
-        maps, to_mm = self.model.maps(strip.pixels), strip.to_mm
-        for layer in self.model.card.layers:
-            for region in find_regions(maps, layer, strip.mm_per_px):
-                outline = to_mm.apply(region.outline)
-                _, across_mm, _, size_mm = bounds(outline)
-                if not -2 < across_mm + size_mm / 2 < strip.width_mm + 2:
-                    continue  # dirt on the belt
-                outline = clip_outline(outline, (0, -strip.width_mm, strip.length_mm, 3 * strip.width_mm))
-                if len(outline) < 3:
-                    continue
-                strength = pitch_mm = None
-                if layer.periodic:
-                    marks = measure_marks(strip, region.outline)
-                    strength, pitch_mm = round(marks.strength, 1), marks.pitch_mm and round(marks.pitch_mm, 2)
-                yield Finding(region.defect, face, round(region.score, 4), outline.round(1), strength, pitch_mm)
 
 
 def load_pictures(

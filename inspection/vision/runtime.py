@@ -30,7 +30,24 @@ class DamageModel:
     def __init__(self, folder: Path, device: str | None = None) -> None:
         self.card = read_card(folder)
         self.device = device or os.environ.get("TIMBERWEB_DEVICE") or _best_device()
-        self._run = _openvino(folder) if self.device == "cpu" else torch_runner(folder, self.card, self.device)
+        try:
+            self._run = _openvino(folder) if self.device == "cpu" else torch_runner(folder, self.card, self.device)
+        except RuntimeError as error:
+            raise UnusableModel(f"{folder}: the network cannot be loaded on {self.device}.") from error
+        self._check(folder)
+
+    def _check(self, folder: Path) -> None:
+        """A model from elsewhere is tried on a blank strip, so that it cannot fail later on a mill's boards."""
+        try:
+            maps = self.maps(np.zeros((2 * GRID_PX, _LENGTH_STEP_PX, 3), np.uint8))
+        except (RuntimeError, IndexError):
+            maps = None
+        shapes = [
+            (count, 2 * GRID_PX // stride, _LENGTH_STEP_PX // stride)
+            for count, stride in zip(self.card.map_counts, (FINE_STRIDE, COARSE_STRIDE), strict=True)
+        ]
+        if maps is None or [maps.fine.shape, maps.coarse.shape] != shapes:
+            raise UnusableModel(f"{folder}: the network does not give the maps that its card describes.")
 
     def maps(self, strip: Pixels) -> Maps:
         """The maps may share memory with the runtime: they last until this thread's next call."""
@@ -68,11 +85,7 @@ def _openvino(folder: Path) -> Callable[[Pixels], Maps]:
     import openvino
 
     core = openvino.Core()
-    try:
-        graph = core.read_model((folder / GRAPH_FILE).read_bytes())
-    except RuntimeError:
-        raise UnusableModel(f"{folder / GRAPH_FILE} is not a network that OpenVINO can read.") from None
-    steps = openvino.preprocess.PrePostProcessor(graph)
+    steps = openvino.preprocess.PrePostProcessor(core.read_model((folder / GRAPH_FILE).read_bytes()))
     steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
     steps.input().model().set_layout(openvino.Layout("NCHW"))
     # Full precision everywhere: some CPUs would default to bfloat16 and give other findings.

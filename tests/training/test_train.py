@@ -1,4 +1,6 @@
-import json
+import errno
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,25 +24,15 @@ from training.engine.layers import count_labels, plan_layers
 from training.engine.loss import StripLoss
 from training.engine.snapshot import LabelledFace, read_snapshot, write_snapshot
 from training.models import Run
+from training.services.runs import create_run
 
 from .. import boards
-
-KNOTS = tuple((60 + 75 * index, 25 + index * 37 % 100) for index in range(12))
-LABELS = [("dead_knot", (x - 8, y - 8, 16, 16)) for x, y in KNOTS]
+from .data import KNOTS, write_labelled
 
 
 @pytest.fixture
 def labelled(db, tmp_path):
-    images = {
-        f"{split}.jpg": (boards.face(1000, knots=KNOTS, seed=seed), LABELS)
-        for seed, split in enumerate(("train", "val", "test"))
-    }
-    manifest = "file,split\n" + "".join(f"{name},{name[:-4]}\n" for name in images)
-    files = {name: boards.encode(pixels) for name, (pixels, _) in images.items()}
-    boards.write(
-        tmp_path, files | {"boards.csv": manifest.encode(), "labels.json": json.dumps(boards.coco(images)).encode()}
-    )
-    call_command("import_boards", tmp_path / "boards.csv", "--labels", tmp_path / "labels.json", *boards.SCALE_OPTION)
+    call_command("import_boards", *write_labelled(tmp_path))
 
 
 @pytest.fixture
@@ -53,19 +45,19 @@ def paced(monkeypatch):
 def test_an_interrupted_run_resumes_and_its_model_finds_what_was_labelled(
     labelled, paced, tmp_path, monkeypatch, capsys
 ):
-    trained_on, original = [], Crops.batch
+    drawn, original = Counter(), Crops.batch
 
     def batch(crops, size):
-        trained_on.append({sample.split for sample in crops._samples})
-        if len(trained_on) == 70:
+        drawn.update(sample.split for sample in crops._samples)
+        if drawn == {"train": 65, "val": 8}:
             raise KeyboardInterrupt
         return original(crops, size)
 
     monkeypatch.setattr(Crops, "batch", batch)
     with pytest.raises(KeyboardInterrupt):
-        call_command("train", "damage", "--minutes", "2")
+        call_command("train", "damage", "--minutes", "2", "--from-scratch")
     call_command("train", "damage", "--resume", "--out", tmp_path / "model")
-    assert trained_on == [{"train"}] * (70 + 60)  # it went on from the checkpoint at step 60
+    assert drawn == {"train": 65 + 60, "val": 2 * 8}  # it went on from the checkpoint at step 60
 
     model = DamageModel(tmp_path / "model")
     assert (model.card.classes, model.card.training["steps"]) == (("dead_knot",), 120)
@@ -96,17 +88,47 @@ def test_thresholds_are_never_tuned_without_val_boards(labelled):
 
 
 def test_a_class_that_was_not_checked_is_not_background(tmp_path):
-    shapes = [
-        Shape(name, corners((*boards.to_px(x, y), 23, 58))) for name in ("resin", "crack") for _, (x, y, _, _) in LABELS
-    ]
+    shapes = [Shape(name, corners((*boards.to_px(x, y), 23, 58))) for name in ("resin", "crack") for x, y in KNOTS]
     pictures = [Picture("a", boards.face(1000, knots=KNOTS))]
     write_snapshot(
-        [LabelledFace("a", "train", CameraSetup(boards.SCALE), pictures, [shapes], frozenset({"crack"}))], tmp_path
+        [LabelledFace("a", "top", "train", CameraSetup(boards.SCALE), pictures, [shapes], frozenset({"crack"}))],
+        tmp_path,
     )
     samples = read_snapshot(tmp_path)
     card = Card("test", 0.686, WIDTHS, plan_layers(CLASSES, count_labels(samples)))
     network = StripNet(*card.map_counts)
-    StripLoss(card, count_labels(samples))(network, Crops(samples, card, (0,)).batch(4)).backward()
+    unlabelled = [replace(sample, shapes=sample.shapes[len(KNOTS) :]) for sample in samples]  # cracks only
+    StripLoss(card, count_labels(samples))(network, Crops(unlabelled, card, (0,)).batch(4)).backward()
     crack, resin = network.fine.bias.grad.chunk(2)
     assert crack.abs().sum() > 0
     assert torch.equal(resin, torch.zeros(4))
+
+
+def test_a_new_class_is_learned_and_the_others_are_not_forgotten(db, paced, tmp_path, inspector):
+    call_command("import_boards", *write_labelled(tmp_path, "Plug"))
+    call_command("train", "damage", "--minutes", "2.5", "--out", tmp_path / "model")
+    board = boards.face(marks_mm=(600, 1100), seed=9)
+    before, after = (
+        boards.inspect(one, board).findings for one in (inspector, Inspector(DamageModel(tmp_path / "model")))
+    )
+    assert sum(finding.defect == "plug" for finding in after) == len(boards.KNOTS)
+    kept = [finding for finding in after if finding.defect != "plug"]
+    assert [finding.strength is None for finding in kept] == [finding.strength is None for finding in before]
+    assert [finding.start_mm for finding in kept] == pytest.approx([finding.start_mm for finding in before], abs=30)
+
+
+def test_a_label_corrected_after_a_run_began_is_seen_only_by_the_next(labelled, tmp_path):
+    first = create_run(1, 0, None)
+    call_command("import_boards", *write_labelled(tmp_path, "crack"))
+    counts = [run.entries.first().revision.counts for run in (first, create_run(1, 0, None))]
+    assert counts == [{"dead_knot": 12}, {"dead_knot": 12, "crack": 12}]
+
+
+def test_a_failure_is_recorded_in_plain_words(labelled, monkeypatch):
+    def fill_the_disk(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(np, "save", fill_the_disk)
+    with pytest.raises(CommandError):
+        call_command("train", "damage")
+    assert Run.objects.get().error == "The disk is full. Free some space, then resume."

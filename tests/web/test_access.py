@@ -6,6 +6,7 @@ from django.test import Client
 from inspection import urls
 from inspection.models import User
 from inspection.services.accounts import first_account_token
+from training import urls as training_urls
 
 pytestmark = pytest.mark.django_db
 
@@ -14,7 +15,9 @@ ACCOUNT = {"username": "maija", "password1": "spruce and pine", "password2": "sp
 
 
 @pytest.mark.parametrize(
-    "route", [route for route in urls.urlpatterns if route.name not in PUBLIC], ids=lambda route: route.name
+    "route",
+    [route for route in urls.urlpatterns + training_urls.urlpatterns if route.name not in PUBLIC],
+    ids=lambda route: route.name,
 )
 def test_every_address_needs_a_sign_in(client, route):
     path = "/" + re.sub("<[^>]+>", "1", str(route.pattern))

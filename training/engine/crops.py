@@ -48,7 +48,8 @@ class Crops:
         # Rare classes are drawn more often than they occur; periodic marks, the main job, as often as the commonest.
         shares = np.array([len(places) for places in self._places.values()]) ** 0.3
         shares[[self._layer_of[name].periodic for name in self._places]] = 2 * shares.max()
-        self._shares = shares / shares.sum()
+        shares[[not places for places in self._places.values()]] = 0
+        self._shares = shares / (shares.sum() or 1)
 
     def batch(self, size: int) -> Crop:
         crops = [self._crop() for _ in range(size)]
@@ -79,7 +80,7 @@ class Crops:
 
     def _place(self) -> tuple[int, float, float]:
         random = self._random
-        if random.random() < _NEAR_DEFECT_SHARE:
+        if random.random() < _NEAR_DEFECT_SHARE and self._shares.any():
             places = self._places[self._card.classes[random.choice(len(self._shares), p=self._shares)]]
             index, shape = places[random.integers(len(places))]
             x, y, width, height = self._boxes[index][shape]

@@ -12,6 +12,7 @@ from .checkpoint import Position, load_checkpoint, save_checkpoint
 from .optimiser import Muon
 
 _CHECKPOINT_SECONDS = 30.0
+_MIN_CHECKPOINTS = 12
 _MUON_RATE, _ADAM_RATE, _DECAY = 0.015, 0.015, 0.03
 _WARM_UP_STEPS = 30
 
@@ -20,21 +21,31 @@ _WARM_UP_STEPS = 30
 class Progress:
     position: Position
     loss: float  # the mean since the last report
+    val_loss: float
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a network is trained on."""
+
+    batches: Callable[[int], Callable[[], Tensor]]  # from the steps done so far, to a source of batches' losses
+    val_loss: Callable[[], float]
+    pace: float = 1.0  # scales the learning rates
 
 
 def fit(
     network: nn.Module,
-    make_step: Callable[[int], Callable[[], Tensor]],
+    lesson: Lesson,
     seconds: float,
     checkpoint: Path,
     report: Callable[[Progress], None],
 ) -> Position:
-    """`make_step(steps_done)` gives the function that returns the next batch's loss. Resumes from the checkpoint."""
+    """Resumes from the checkpoint, if there is one."""
     inner = [module.weight for module in network.modules() if isinstance(module, nn.Conv2d) and module.bias is None]
     others = [weight for weight in network.parameters() if all(weight is not other for other in inner)]
     optimisers = Muon(inner, _MUON_RATE, _DECAY), torch.optim.AdamW(others, _ADAM_RATE, (0.9, 0.99), weight_decay=0.0)
     position = saved = load_checkpoint(checkpoint, network, optimisers)
-    step = make_step(position.steps)
+    step = lesson.batches(position.steps)
     network.train()
     losses = []
     last = monotonic()
@@ -45,14 +56,17 @@ def fit(
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         for optimiser, rate in zip(optimisers, (_MUON_RATE, _ADAM_RATE), strict=True):
-            optimiser.param_groups[0]["lr"] = rate * pace
+            optimiser.param_groups[0]["lr"] = rate * pace * lesson.pace
             optimiser.step()
         losses.append(loss.item())
         now = monotonic()
         position, last = Position(position.steps + 1, position.seconds + now - last), now
-        if position.seconds >= min(seconds, saved.seconds + _CHECKPOINT_SECONDS):
+        if position.seconds >= min(seconds, saved.seconds + min(_CHECKPOINT_SECONDS, seconds / _MIN_CHECKPOINTS)):
             save_checkpoint(checkpoint, network, optimisers, position)
-            report(Progress(position, sum(losses) / len(losses)))
+            with torch.no_grad():
+                network.eval()
+                report(Progress(position, sum(losses) / len(losses), lesson.val_loss()))
+                network.train()
             saved, losses = position, []
     network.eval()
     return position

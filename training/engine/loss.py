@@ -1,64 +1,91 @@
-"""Cross-entropy plus Dice for each map, and cross-entropy for telling a family's classes apart."""
+"""Cross-entropy plus Dice for each map, and cross-entropy for telling a family's classes apart.
+
+Where a face was not checked for a class, wood without a label is not background. There the network is held to what
+the starting model says, if that knew the class, and is otherwise left free.
+"""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from inspection.vision.card import Card
+from inspection.vision.card import COARSE_STRIDE, FINE_STRIDE, Card, Layer
 from inspection.vision.strip_net import StripNet
 
 from .crops import Crop
 
-_PERIODIC_WEIGHT, _FAMILY_WEIGHT, _NAMING_WEIGHT = 2.0, 2.0, 0.4
-_AGREEMENT_WEIGHT = 0.3
-_BALANCE = 0.1
+_PERIODIC_WEIGHT, _FAMILY_WEIGHT, _SINGLE_WEIGHT, _NAMING_WEIGHT = 2.0, 2.0, 0.7, 0.4
+_COARSE_ENTROPY_WEIGHT = 3.0
 _FINE_ENTROPY_WEIGHT = 10.0  # defects cover about 1% of a fine map, so its mean cross-entropy is tiny
+_AGREEMENT_WEIGHT = 0.3
+_MEMORY_WEIGHT = 1.0
+_BALANCE = 0.1
+_CLEAR_LOGIT = -3.0  # below this, a map only says that the wood is clear
 
 
-class StripLoss(nn.Module):
-    def __init__(self, card: Card, counts: Counter[str]) -> None:
-        super().__init__()
-        self._layers, self._counts = card.layers, counts
+@dataclass(frozen=True)
+class Teacher:
+    """The starting model, with its maps in the channels of the model being trained."""
 
-    def forward(self, network: StripNet, batch: Crop) -> Tensor:
+    network: StripNet
+    card: Card
+
+
+@dataclass(frozen=True)
+class _Maps:
+    fine: Tensor
+    coarse: Tensor
+
+    def outline(self, layer: Layer) -> Tensor:
+        return (self.coarse if layer.periodic else self.fine)[:, layer.channel]
+
+    def naming(self, layer: Layer, classes: int) -> Tensor:
+        return self.coarse[:, layer.naming_channel :][:, :classes]
+
+
+class StripLoss:
+    def __init__(self, card: Card, counts: Counter[str], teacher: Teacher | None = None) -> None:
+        self._layers, self._counts, self._teacher = card.layers, counts, teacher
+
+    def __call__(self, network: StripNet, batch: Crop) -> Tensor:
         pixels, twins = network.as_input(batch.pixels), network.as_input(batch.twin)
         # The twin is also mirrored across the board, which reverses the slant of the marks.
-        inputs = torch.cat([pixels, twins.flip(2)]).contiguous(memory_format=torch.channels_last)
-        fine, coarse = (torch.cat([maps[: len(pixels)], maps[len(pixels) :].flip(2)]) for maps in network(inputs))
-        fine_target, coarse_target, emphasis, known = (
-            torch.from_numpy(np.concatenate([part, part])).to(fine.device)
+        outputs = network(torch.cat([pixels, twins.flip(2)]).contiguous(memory_format=torch.channels_last))
+        found = _Maps(*(torch.cat([maps[: len(pixels)], maps[len(pixels) :].flip(2)]).contiguous() for maps in outputs))
+        fine, coarse, emphasis, known = (
+            torch.from_numpy(np.concatenate([part, part])).to(pixels.device)
             for part in (batch.fine, batch.coarse, batch.emphasis, batch.known)
         )
-        fine_maps, coarse = fine.float().contiguous().unbind(1), coarse.float().contiguous()
-        total = fine.new_zeros((), dtype=torch.float32)
+        wanted = _Maps(fine, coarse)
+        total = pixels.new_zeros(())
         for index, layer in enumerate(self._layers):
-            weight = known[:, index, None, None]
-            if layer.periodic:
-                total = total + _PERIODIC_WEIGHT * _map_loss(
-                    coarse[:, layer.channel], coarse_target[:, layer.channel], weight, 3.0
-                )
-                total = total + _AGREEMENT_WEIGHT * _disagreement(*coarse[:, layer.channel].chunk(2))
-            else:
-                weight = weight * emphasis[:, layer.channel]
-                loss = _map_loss(fine_maps[layer.channel], fine_target[:, layer.channel], weight, _FINE_ENTROPY_WEIGHT)
-                total = total + (_FAMILY_WEIGHT if len(layer.classes) > 1 else 0.7) * loss
-            if layer.naming_channel is not None:
-                channels = slice(layer.naming_channel, layer.naming_channel + len(layer.classes))
-                rarity = coarse.new_tensor([self._counts[name] for name in layer.classes]).pow(-0.25)
-                target = coarse_target[:, channels].sqrt() * rarity[:, None, None]
-                entropy = -(target * coarse[:, channels].log_softmax(1)).sum() / (target.sum() + 1e-3)
-                total = total + _NAMING_WEIGHT * entropy
+            total = total + self._label_loss(layer, found, wanted, emphasis, known[:, index, None, None])
+        if self._teacher and not known.all():
+            with torch.no_grad():
+                remembered = _Maps(*(torch.cat([maps, maps]).contiguous() for maps in self._teacher.network(pixels)))
+            for index, (old, layer) in enumerate(zip(self._teacher.card.layers, self._layers, strict=False)):
+                unchecked = (1 - known[:, index, None, None]) * (wanted.outline(layer) == 0)
+                total = total + _MEMORY_WEIGHT * _forgetting(layer, len(old.classes), found, remembered, unchecked)
         return total
 
-
-def _disagreement(logits: Tensor, twin_logits: Tensor) -> Tensor:
-    """Where a run of marks ends is a matter of degree. Without this, a softer lens moves that end a long way."""
-    chance, twin_chance = logits.sigmoid(), twin_logits.sigmoid()
-    divergence = (chance - twin_chance) * (logits - twin_logits)
-    return divergence.sum() / ((chance + twin_chance).sum().detach() / 2 + 20)
+    def _label_loss(self, layer: Layer, found: _Maps, wanted: _Maps, emphasis: Tensor, known: Tensor) -> Tensor:
+        logits, target = found.outline(layer), wanted.outline(layer)
+        weight = torch.maximum(known, (target > 0).float())  # a label counts even on a face that was not fully checked
+        if layer.periodic:
+            loss = _PERIODIC_WEIGHT * _map_loss(logits, target, weight, _COARSE_ENTROPY_WEIGHT)
+            loss = loss + _AGREEMENT_WEIGHT * _disagreement(*logits.chunk(2))
+        else:
+            loss = _map_loss(logits, target, weight * emphasis[:, layer.channel], _FINE_ENTROPY_WEIGHT)
+            loss = loss * (_FAMILY_WEIGHT if len(layer.classes) > 1 else _SINGLE_WEIGHT)
+        if layer.naming_channel is None:
+            return loss
+        rarity = logits.new_tensor([max(self._counts[name], 1) for name in layer.classes]).pow(-0.25)
+        names = wanted.naming(layer, len(layer.classes)).sqrt() * rarity[:, None, None]
+        entropy = -(names * found.naming(layer, len(layer.classes)).log_softmax(1)).sum() / (names.sum() + 1e-3)
+        return loss + _NAMING_WEIGHT * entropy
 
 
 def _map_loss(logits: Tensor, target: Tensor, weight: Tensor, entropy_weight: float) -> Tensor:
@@ -68,3 +95,25 @@ def _map_loss(logits: Tensor, target: Tensor, weight: Tensor, entropy_weight: fl
     entropy = functional.binary_cross_entropy_with_logits(logits, target, weight, pos_weight=rarity)
     dice = 1 - (2 * (found * target).sum() + 20) / (found.sum() + wanted.sum() + 20)
     return entropy_weight * entropy + dice
+
+
+def _disagreement(logits: Tensor, twin_logits: Tensor) -> Tensor:
+    """Where a run of marks ends is a matter of degree. Without this, a softer lens moves that end a long way."""
+    chance, twin_chance = logits.sigmoid(), twin_logits.sigmoid()
+    divergence = (chance - twin_chance) * (logits - twin_logits)
+    return divergence.sum() / ((chance + twin_chance).sum().detach() / 2 + 20)
+
+
+def _forgetting(layer: Layer, old_classes: int, found: _Maps, remembered: _Maps, where: Tensor) -> Tensor:
+    """In logits, since thresholds lie far out where probabilities hardly move."""
+    logits, old = found.outline(layer), remembered.outline(layer)
+    matters = where * (torch.maximum(logits.detach(), old) > _CLEAR_LOGIT)
+    drift = functional.smooth_l1_loss(logits, old, reduction="none")
+    loss = (drift * matters).sum() / (matters.sum() + 200) + 0.1 * (drift * where).mean()
+    if old_classes > 1:
+        inside = where * (old > 0)
+        inside = inside if layer.periodic else functional.max_pool2d(inside, COARSE_STRIDE // FINE_STRIDE)
+        names = found.naming(layer, len(layer.classes)).log_softmax(1)[:, :old_classes]
+        entropy = -(remembered.naming(layer, old_classes).softmax(1) * names).sum(1)
+        loss = loss + (entropy * inside).sum() / (inside.sum() + 1)
+    return loss

@@ -12,14 +12,17 @@ from inspection.vision.camera import CameraSetup
 from inspection.vision.face import Picture, prepare_face
 from inspection.vision.geometry import Shape
 from inspection.vision.pipeline import NO_SCALE
+from inspection.vision.strip import Strip
 
 MM_PER_PX = 0.686
+_LONG_PX = 100  # a longer label may reach beyond the overlap, so each image adds its part
 _INDEX_FILE = "faces.json"
 
 
 @dataclass(frozen=True)
 class LabelledFace:
-    name: str
+    board: str
+    face: str
     split: str
     setup: CameraSetup
     pictures: Sequence[Picture]
@@ -36,28 +39,44 @@ class Sample:
     checked: frozenset[str]
 
 
+class UnusableFace(Exception):
+    pass
+
+
+def labelled_strip(face: LabelledFace) -> tuple[Strip, list[Shape]]:
+    if not face.setup.has_scale:
+        raise UnusableFace(NO_SCALE)
+    prepared = prepare_face(face.pictures, face.setup, MM_PER_PX)
+    if prepared.strip is None or prepared.doubts:
+        raise UnusableFace(" ".join(prepared.doubts))
+    shapes = []
+    for source, part in zip(prepared.sources, prepared.strip.parts, strict=True):
+        for shape in face.shapes[source]:
+            placed = Shape(shape.defect, part.from_image.apply(shape.outline))
+            x, _, width, _ = placed.box
+            # A defect in an overlap is labelled in both images; keep it from the one that the strip shows there.
+            if part.first_x <= x + width / 2 < part.last_x or (
+                width > _LONG_PX and x < part.last_x and x + width > part.first_x
+            ):
+                shapes.append(placed)
+    return prepared.strip, shapes
+
+
 def write_snapshot(faces: Iterable[LabelledFace], folder: Path) -> list[str]:
     """Returns why any face was left out."""
     folder.mkdir(parents=True, exist_ok=True)
     index: list[dict[str, object]] = []
     left_out = []
     for face in faces:
-        if not face.setup.has_scale:
-            left_out.append(f"{face.name}: {NO_SCALE}")
+        name = f"{face.board}, {face.face}"
+        try:
+            strip, shapes = labelled_strip(face)
+        except UnusableFace as error:
+            left_out.append(f"{name}: {error}")
             continue
-        prepared = prepare_face(face.pictures, face.setup, MM_PER_PX)
-        if prepared.strip is None or prepared.doubts:
-            left_out.append(f"{face.name}: {' '.join(prepared.doubts)}")
-            continue
-        shapes = []
-        for source, part in zip(prepared.sources, prepared.strip.parts, strict=True):
-            for shape in face.shapes[source]:
-                outline = part.from_image.apply(shape.outline)
-                # A defect in an overlap is labelled in both images; keep it where the strip shows it.
-                if outline[:, 0].max() > part.first_x and outline[:, 0].min() < part.last_x:
-                    shapes.append((shape.defect, outline.round(2).tolist()))
-        np.save(folder / f"{len(index)}.npy", prepared.strip.pixels)
-        index.append({"name": face.name, "split": face.split, "shapes": shapes, "checked": sorted(face.checked)})
+        np.save(folder / f"{len(index)}.npy", strip.pixels)
+        outlines = [(shape.defect, shape.outline.round(2).tolist()) for shape in shapes]
+        index.append({"name": name, "split": face.split, "shapes": outlines, "checked": sorted(face.checked)})
     partial = folder / "partial"
     partial.write_text(json.dumps(index), encoding="utf-8")
     partial.replace(folder / _INDEX_FILE)

@@ -2,30 +2,34 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
+from platform import python_version
+from statistics import fmean
 
 import cv2
+import numpy
 import torch
 from torch import Tensor
 
-from inspection.vision.card import Card
+from inspection.vision.card import Card, read_card
 from inspection.vision.classes import DefectClass
 from inspection.vision.strip_net import WIDTHS, StripNet
 
+from ..errors import CannotTrain
 from .crops import Crops
 from .export import export
+from .inherit import inherit
 from .layers import MIN_LABELS, count_labels, plan_layers
-from .loop import Progress, fit
-from .loss import StripLoss
+from .loop import Lesson, Progress, fit
+from .loss import StripLoss, Teacher
 from .snapshot import MM_PER_PX, Sample, read_snapshot
 from .tuning import score, tune
 
 _BATCH_SIZES = {"cpu": 4, "cuda": 16}  # each crop comes with its twin
-
-
-class CannotTrain(Exception):
-    pass
+_VAL_BATCHES = 8
+_RETRAINING_PACE = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class Plan:
     classes: Sequence[DefectClass]
     minutes: float
     seed: int = 0
+    start: Path | None = None  # the folder of a model to go on from
 
 
 def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report: Callable[[Progress], None]) -> Card:
@@ -41,37 +46,60 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     samples = read_snapshot(snapshot)
     train, val, test = ([sample for sample in samples if sample.split == split] for split in ("train", "val", "test"))
     counts = count_labels(train)
-    card = Card(plan.name, MM_PER_PX, WIDTHS, plan_layers(plan.classes, counts))
+    old = read_card(plan.start) if plan.start else Card("", MM_PER_PX, WIDTHS, ())
+    card = Card(plan.name, MM_PER_PX, old.widths, plan_layers(plan.classes, counts, old.layers))
+    if old.mm_per_px != MM_PER_PX:
+        raise CannotTrain(
+            f"{old.name} works at another resolution, so training cannot go on from it. Start from scratch."
+        )
+    if not train:
+        raise CannotTrain("No usable labelled board is in the train split. Import more labelled boards.")
     if not card.layers:
         raise CannotTrain(f"No class has {MIN_LABELS} labels on training boards. Import more labelled boards.")
     if not val:
         raise CannotTrain(
-            "No labelled board is in the val split, and thresholds are tuned there. Import more labelled boards."
+            "No usable labelled board is in the val split, and thresholds are tuned there. Import more labelled boards."
         )
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(plan.seed)
     cv2.setNumThreads(1)
     network = StripNet(*card.map_counts, card.widths).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    loss = StripLoss(card, counts)
+    teacher = None
+    if plan.start:
+        inherit(network, card, plan.start, old)
+        teacher = Teacher(deepcopy(network).eval(), old)
+    loss = StripLoss(card, counts, teacher)
 
-    def make_step(steps_done: int) -> Callable[[], Tensor]:
+    def batches(steps_done: int) -> Callable[[], Tensor]:
         crops = Crops(train, card, (plan.seed, steps_done))
-
         return lambda: loss(network, crops.batch(_BATCH_SIZES[device]))
 
-    position = fit(network, make_step, plan.minutes * 60, checkpoint, report)
+    val_crops = Crops(val, card, (plan.seed,))
+    val_batches = [val_crops.batch(_BATCH_SIZES["cpu"]) for _ in range(_VAL_BATCHES)]
+    lesson = Lesson(
+        batches,
+        lambda: fmean(loss(network, batch).item() for batch in val_batches),
+        _RETRAINING_PACE if teacher else 1.0,
+    )
+    position = fit(network, lesson, plan.minutes * 60, checkpoint, report)
 
     card = tune(card, [(sample, network.maps(sample.pixels)) for sample in val])
     card = replace(
         card,
-        data=_describe(samples, counts, card),
+        data=_describe(samples, counts, card) | ({"started_from": old.data} if plan.start else {}),
         training={
             "minutes": plan.minutes,
             "steps": position.steps,
             "seed": plan.seed,
             "device": device,
-            "torch": torch.__version__,
+            "started_from": old.name or None,
+            "versions": {
+                "torch": str(torch.__version__),
+                "opencv": cv2.__version__,
+                "numpy": numpy.__version__,
+                "python": python_version(),
+            },
         },
         scores={
             split: score(card, [(sample, network.maps(sample.pixels)) for sample in faces])

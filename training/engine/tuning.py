@@ -49,7 +49,7 @@ def score(card: Card, seen: Seen) -> dict[str, float]:
 def _tune(layer: Layer, seen: Seen, mm_per_px: float) -> Thresholds:
     """The best setting on the grid once each is averaged with its neighbours, since a lone peak is usually luck."""
     if _label_count(layer, seen) < _MIN_LABELS:
-        return Thresholds()
+        return layer.thresholds
     grows = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8
     shapes = (
         [(length, 0.0) for length in (40.0, 80.0, 110.0)] if layer.periodic else list(product((0.0, 15.0), (0.0, 25.0)))

@@ -5,11 +5,11 @@ from django.core.management.base import BaseCommand, CommandError
 
 from timberweb import supervisor, web, worker
 
-ROLES = "web", "worker"
+ROLES = "web", *worker.QUEUES
 
 
 class Command(BaseCommand):
-    help = "Run the web application and its worker, or just one of them."
+    help = "Run the web application and its workers, or just one of them."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -17,11 +17,10 @@ class Command(BaseCommand):
             "--host", default="127.0.0.1", help="0.0.0.0 opens it to the network (default: this computer only)"
         )
         parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--only", choices=ROLES, metavar="ROLE", help="web or worker")
+        parser.add_argument("--only", choices=ROLES, metavar="ROLE", help="web, worker or trainer")
 
     def handle(self, *args: Any, host: str, port: int, only: str | None, **options: Any) -> None:
-        supervisor.exit_with_parent()
-        if only != "worker":
+        if only not in worker.QUEUES:
             try:
                 web.check_address(host, port)
             except (OSError, OverflowError) as error:
@@ -31,8 +30,8 @@ class Command(BaseCommand):
         worker.open_broker()
         if only == "web":
             web.serve(host, port)
-        elif only == "worker":
-            worker.work()
+        elif only:
+            worker.work(only)
         else:
             supervisor.supervise(
                 {role: ["start", "--only", role, "--host", host, "--port", str(port)] for role in ROLES}

@@ -10,7 +10,7 @@ from inspection.arguments import number_between
 from inspection.formats import BadFile
 from inspection.vision.card import STARTER_FOLDER
 from training.console import print_progress, print_scores
-from training.engine.strip_run import CannotTrain
+from training.errors import CannotTrain
 from training.starter import MINUTES, make_starter
 
 

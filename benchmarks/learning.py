@@ -1,0 +1,61 @@
+"""A class that the starting model never saw, learned from a few boards that are labelled for that class alone.
+
+python -m benchmarks.learning SOFTWOOD WORK_FOLDER [--defect resin] [--split test]
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+from inspection.vision.classes import CLASSES
+from training.engine.snapshot import write_snapshot
+from training.engine.strip_run import Plan, train_strip
+from training.starter import softwood_faces
+
+SHOWN = "roller_marks_iou", "knot_f1", "crack_f1", "marrow_f1"
+
+
+def only(face, classes):
+    shapes = [[shape for shape in shapes if shape.defect in classes] for shapes in face.shapes]
+    return replace(face, shapes=shapes, checked=frozenset(classes))
+
+
+def train(folder, faces, minutes, start=None):
+    """A finished run is read back from its checkpoint, so the benchmark can be stopped and started again."""
+    write_snapshot(faces, folder / "snapshot")
+    plan = Plan(folder.name, CLASSES, minutes, start=start)
+    return train_strip(plan, folder / "snapshot", folder / "checkpoint.safetensors", folder / "model", lambda _: None)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("softwood", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--defect", default="resin")
+    parser.add_argument("--boards", type=int, nargs="+", default=[5, 10, 20])
+    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--split", choices=["val", "test"], default="test", help="to report on")
+    options = parser.parse_args()
+    defect, faces = options.defect, list(softwood_faces(options.softwood))
+    train_faces, val_faces = ([face for face in faces if face.split == split] for split in ("train", "val"))
+    reported = [replace(face, split="test") for face in faces if face.split == options.split]
+
+    def show(name, card):
+        scores = {key: card.scores["test"].get(key, 0) for key in (f"{defect}_f1", f"{defect}_ap50", *SHOWN)}
+        print(f"{name:10}{card.data['training_labels'].get(defect, 0):4} labels", scores, flush=True)
+
+    # The mill's boards are new to the starting model, too.
+    mill = [face for face in train_faces if any(shape.defect == defect for shape in face.shapes[0])][:20]
+    others = [face for face in train_faces if not any(face is own for own in mill)]
+    known = faces[0].checked - {defect}
+    show("before", train(options.work / "before", [*(only(face, known) for face in others + val_faces), *reported], 8))
+    for count in options.boards:
+        labelled = [only(face, {defect}) for face in mill[:count] + val_faces[: max(2, count // 4)]]
+        card = train(
+            options.work / f"{count} boards", labelled + reported, options.minutes, options.work / "before/model"
+        )
+        show(f"{count} boards", card)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+from typing import Any
+
+from django import forms
+
+from ..formats.table import column_name
+from ..models import DefectClass
+
+_KINDS = [
+    ("natural", "Natural defect"),
+    ("mechanical", "Mechanical damage"),
+    ("periodic", "Mechanical marks that repeat"),
+]
+
+
+class DefectClassForm(forms.ModelForm):
+    kind = forms.ChoiceField(choices=_KINDS)
+
+    class Meta:
+        model = DefectClass
+        fields = ["title", "kind", "colour"]
+        widgets = {"colour": forms.ColorInput}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            field.widget.attrs["aria-label"] = f"{name.capitalize()} of {self.instance.title or 'a new class'}"
+        # Whether marks repeat decides the shape of a model's map, so it is settled when the class is made.
+        if self.instance.pk:
+            is_periodic = self.instance.kind == "periodic"
+            self.fields["kind"].choices = _KINDS[2:] if is_periodic else _KINDS[:2]  # type: ignore[attr-defined]
+        else:
+            self.initial.update(kind="natural", colour="#a16207")
+
+    def clean_title(self) -> str:
+        title = self.cleaned_data["title"]
+        if not self.instance.pk:
+            self.instance.name = column_name(title)
+            if not self.instance.name or DefectClass.objects.filter(name=self.instance.name).exists():
+                raise forms.ValidationError("Give a name that no other class has.")
+        return title
+
+    def clean_colour(self) -> str:
+        colour = self.cleaned_data["colour"].lower()
+        if len(colour) != 7 or colour[0] != "#" or set(colour[1:]) - set("0123456789abcdef"):
+            raise forms.ValidationError("Give a colour such as #a16207.")
+        return colour
+
+
+DefectClassFormSet = forms.modelformset_factory(DefectClass, DefectClassForm, extra=1)

@@ -1,0 +1,63 @@
+"""Train, compare, promote, inspect and roll back, against the real trainer."""
+
+from playwright.sync_api import expect
+
+from ..boards import six_files, write
+from ..installation import is_running, wait_for
+from ..training.data import write_labelled
+from .manager import create_account, drop, give_scale, send
+
+
+def training_process(installation):
+    return wait_for(lambda: [p for p in installation.processes() if is_running(p) and "--resume" in p.cmdline()])[-1]
+
+
+def test_a_manager_retrains_and_takes_it_back(page, installation, tmp_path):
+    assert installation.manage("import_boards", *write_labelled(tmp_path / "labelled", "Plug")).returncode == 0
+    installation.start()
+    create_account(page, installation)
+    page.get_by_role("link", name="Models").click()
+    page.get_by_role("link", name="Train a model").click()
+    expect(page.get_by_role("row", name="Plug")).to_contain_text("New: will be learned")
+    page.get_by_text("Advanced").click()
+    page.get_by_label("Minutes", exact=True).fill("0,4")
+    page.keyboard.press("Tab")
+    expect(page.locator("#stock")).to_contain_text("About 1 minute in all")
+    page.get_by_role("button", name="Start training").click()
+    expect(page.locator(".chart")).to_be_visible()
+
+    process = training_process(installation)
+    page.get_by_role("button", name="Cancel").click()
+    wait_for(lambda: not is_running(process))
+    page.get_by_role("button", name="Resume").click()
+    training_process(installation).kill()  # and it goes on by itself
+    run_page = page.url
+
+    page.get_by_role("link", name="Upload").click()
+    drop(page, [write(tmp_path / "in", six_files())])
+    give_scale(page)
+    send(page)
+    expect(page.locator(".boards .verdict")).to_have_text(["Accept"])
+    batch_page = page.url
+
+    page.goto(run_page)
+    page.get_by_role("link", name="See how it compares").click(timeout=180_000)
+    expect(page.locator("#summary")).to_contain_text("On 1 test board, against Starter model")
+    page.get_by_role("link", name="Full comparison").click()
+    page.locator("#headline").get_by_role("button", name="Model").click()
+    expect(page.locator("#headline tbody td:first-child")).to_contain_text(
+        ["Damage model 1", "Reporting nothing", "Starter model"]
+    )
+    page.locator("#headline").get_by_role("link", name="Damage model 1").click()
+    page.get_by_role("button", name="Put to work").click()
+    expect(page.locator("#active")).to_contain_text("inspected by Damage model 1")
+
+    page.goto(batch_page)
+    page.get_by_role("link", name="Inspect again").click()
+    page.get_by_role("button", name="Inspect again").click()
+    page.locator(".boards a:has(.verdict:not(.waiting))").click()
+    expect(page.locator(".heading")).to_contain_text("Damage model 1")
+
+    page.get_by_role("link", name="Models").click()
+    page.get_by_role("button", name="Roll back to Starter model").click()
+    expect(page.locator("#active")).to_contain_text("inspected by Starter model")

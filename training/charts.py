@@ -1,0 +1,49 @@
+"""Line charts, laid out for `training/_chart.html`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 44, 590, 10, 190
+_STYLES = (
+    ("#1f5f4a", ""),
+    ("#c2410c", "7 4"),
+    ("#2563eb", "2 3"),
+    ("#9333ea", "10 3 2 3"),
+    ("#a16207", "4 4"),
+    ("#64748b", "1 5"),
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    points: str
+    colour: str
+    dashes: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_title: str
+    lines: list[Line]
+    x_ticks: list[tuple[int, str]]
+    y_ticks: list[tuple[int, str]]
+
+
+def line_chart(
+    title: str, x_title: str, series: Mapping[str, Sequence[tuple[float, float]]], x_max: float, y_max: float
+) -> Chart:
+    def place(x: float, y: float) -> tuple[int, int]:
+        return round(_LEFT + (_RIGHT - _LEFT) * min(x / x_max, 1)), round(
+            _BOTTOM - (_BOTTOM - _TOP) * min(y / y_max, 1)
+        )
+
+    lines = [
+        Line(name, " ".join("{},{}".format(*place(*point)) for point in points), *_STYLES[index % len(_STYLES)])
+        for index, (name, points) in enumerate(series.items())
+    ]
+    shares = [step / 5 for step in range(6)]
+    x_ticks = [(place(share * x_max, 0)[0], f"{share * x_max:.3g}") for share in shares]
+    y_ticks = [(place(0, share * y_max)[1], f"{share * y_max:.3g}") for share in shares]
+    return Chart(title, x_title, lines, x_ticks, y_ticks)

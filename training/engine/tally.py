@@ -1,0 +1,107 @@
+"""Count how one model's result on one board differs from the board's labels."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from inspection.vision.arrays import Plane
+from inspection.vision.classes import Classes
+from inspection.vision.metrics import match_boxes
+from inspection.vision.results import BoardResult, Finding
+from inspection.vision.verdict import Rules, Verdict, judge
+
+Tally = dict[str, float]  # sums over boards are meaningful, which is what the bootstrap needs
+
+_PATCH_WIDTHS = 1.2  # the published patches are as long as the board is wide, plus 10% on either side
+
+
+def only_checked(result: BoardResult, checked: Collection[str]) -> BoardResult:
+    """A finding of a class that nobody looked for is neither right nor wrong."""
+    return replace(result, findings=tuple(finding for finding in result.findings if finding.defect in checked))
+
+
+def tally(found: BoardResult, truth: BoardResult, checked: Collection[str], rules: Rules, classes: Classes) -> Tally:
+    """Both results hold checked classes only."""
+    counts: Tally = dict(_money(found, truth, rules, classes))
+    for name in checked:
+        if classes(name).kind != "periodic":
+            counts |= _boxes(name, found, truth)
+    if any(classes(name).kind == "periodic" for name in checked):
+        counts |= _marks(found, truth)
+    return counts
+
+
+def _money(found: BoardResult, truth: BoardResult, rules: Rules, classes: Classes) -> Tally:
+    verdict, right = judge(found, rules, classes), judge(truth, rules, classes)
+    faulty = _covered([truth.findings[index] for index in right.faults], truth.seen_mm)
+    kept, best = _kept(verdict, truth.seen_mm), _kept(right, truth.seen_mm)
+    missed_mm, lost_mm = int(faulty[kept].sum()), max(0, (best.stop - best.start) - (kept.stop - kept.start))
+    return {
+        "boards": 1,
+        "length_mm": truth.seen_mm,
+        "kept_mm": kept.stop - kept.start,
+        "best_kept_mm": best.stop - best.start,
+        "faulty_mm": int(faulty.sum()),
+        "missed_mm": missed_mm,
+        "lost_mm": lost_mm,
+        "right": not (missed_mm or lost_mm),
+        f"verdict {right.outcome} {verdict.outcome}": 1,
+    }
+
+
+def _kept(verdict: Verdict, length_mm: int) -> slice:
+    return slice(*(verdict.keep_mm or (0, length_mm if verdict.outcome == "accept" else 0)))
+
+
+def _covered(findings: list[Finding], length_mm: int) -> Plane:
+    covered = np.zeros(length_mm, bool)
+    for finding in findings:
+        covered[max(0, round(finding.start_mm)) : round(finding.end_mm)] = True
+    return covered
+
+
+def _boxes(name: str, found: BoardResult, truth: BoardResult) -> Tally:
+    def on(face: str, result: BoardResult) -> list[Finding]:
+        return [finding for finding in result.findings if (finding.face, finding.defect) == (face, name)]
+
+    matches = match_boxes(
+        [
+            ([(f.score, f.box_mm) for f in on(face.name, found)], [f.box_mm for f in on(face.name, truth)])
+            for face in truth.faces
+        ]
+    )
+    return {
+        f"hits {name}": int(matches.hits.sum()),
+        f"found {name}": len(matches.hits),
+        f"labels {name}": matches.labels,
+    }
+
+
+def _marks(found: BoardResult, truth: BoardResult) -> Tally:
+    """The measures of the published patch method, and ours for the damaged length, face by face."""
+    counts: Counter[str] = Counter()
+    jaccards: Tally = {}
+    for face in truth.faces:
+        length_mm, patch_mm = int(face.length_mm), round(_PATCH_WIDTHS * face.width_mm)
+        marked, labelled = (
+            _covered([f for f in result.findings if f.face == face.name and f.strength is not None], length_mm)
+            for result in (found, truth)
+        )
+        for x in range(0, length_mm - patch_mm + 1, patch_mm // 2):
+            said, was = ("damaged" if mask[x : x + patch_mm].mean() >= 0.5 else "clear" for mask in (marked, labelled))
+            counts.update({f"patch {was} {said}": 1, "patches": 1, "patches right": said == was})
+        either_clear = int((~marked | ~labelled).sum())
+        jaccards[face.name] = int((~marked & ~labelled).sum()) / either_clear if either_clear else 1.0
+        counts.update(
+            {
+                "faces": 1,
+                "marks both_mm": int((marked & labelled).sum()),
+                "marks either_mm": int((marked | labelled).sum()),
+                "faces falsely flagged": bool(marked.any() and not labelled.any()),
+                "faces missed": bool(labelled.any() and not marked.any()),
+            }
+        )
+        counts.update(f"jaccard from {step}" for step in range(0, 101, 5) if 100 * jaccards[face.name] >= step)
+    return {**counts, "jaccard": sum(jaccards.values())}

@@ -1,0 +1,2 @@
+class CannotTrain(Exception):
+    """The message says why, in words for the manager. Trying again would not help."""
