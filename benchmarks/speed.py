@@ -34,6 +34,7 @@ STAGES = (
     ("find overlaps", face, "find_joint"),
     ("join, even the light", face, "join"),
     ("network", DamageModel, "maps"),
+    ("gauge of roller marks", findings, "layer_logits"),
     ("outlines", findings, "find_regions"),
     ("pitch and strength", findings, "measure_marks"),
 )

@@ -16,7 +16,7 @@ from .engine.snapshot import LabelledFace, write_snapshot
 from .engine.strip_run import Plan, train_strip
 from .errors import CannotTrain
 
-MINUTES = 40.0
+MINUTES = 50.0
 SOURCE = {
     "name": "softwood: faces of sawn softwood boards about 150 mm wide, joined from line-scan frames of one sawmill",
     "credit": "P. Kodytek, A. Bodzas and P. Bilik, A large-scale image dataset of wood surface defects for automated "

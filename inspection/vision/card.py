@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+import re
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ FILES = CARD_FILE, WEIGHTS_FILE, GRAPH_FILE
 STARTER_FOLDER = Path(__file__).parent / "starter"
 
 FINE_STRIDE, COARSE_STRIDE = 2, 8
+GAUGE_READINGS = 15
 
 
 class UnusableModel(Exception):
@@ -23,7 +25,18 @@ class Thresholds:
     grow: float = 0.5  # a finding covers the map above this
     score: float = 0.5  # and is kept if it peaks above this
     min_length_mm: float = 0.0
-    bridge_mm: float = 0.0  # pieces this close along the board are one finding
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """The numbers of the formula in `gauge.py`: one hidden layer over standardised readings."""
+
+    mean: list[float]
+    spread: list[float]
+    hidden: list[list[float]]
+    hidden_bias: list[float]
+    output: list[float]
+    output_bias: float
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,7 @@ class Layer:
     channel: int
     naming_channel: int | None = None  # with several classes, the first of the coarse maps that tell them apart
     thresholds: Thresholds = Thresholds()
+    gauge: Gauge | None = None
 
     @property
     def stride(self) -> int:
@@ -74,7 +88,9 @@ def file_digests(folder: Path) -> dict[str, str]:
 
 
 def write_card(card: Card, folder: Path) -> None:
-    (folder / CARD_FILE).write_text(json.dumps(asdict(card), indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    text = json.dumps(asdict(card), indent=1, ensure_ascii=False)
+    text = re.sub(r"\[\n[-\d.,e\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text)  # a list to a line
+    (folder / CARD_FILE).write_bytes(f"{text}\n".encode())
 
 
 def read_card(folder: Path) -> Card:
@@ -84,10 +100,7 @@ def read_card(folder: Path) -> Card:
             raise UnusableModel(
                 f"{folder}: the model has format {values['format_version']}; upgrade Timberweb to use it."
             )
-        layers = tuple(
-            Layer(**layer | {"classes": tuple(layer["classes"]), "thresholds": Thresholds(**layer["thresholds"])})
-            for layer in values["layers"]
-        )
+        layers = tuple(map(_read_layer, values["layers"]))
         card = Card(**values | {"layers": layers, "widths": tuple(values["widths"]), "limits": tuple(values["limits"])})
         _check_values(card)
         digests = file_digests(folder)
@@ -100,6 +113,12 @@ def read_card(folder: Path) -> Card:
     return card
 
 
+def _read_layer(values: dict[str, Any]) -> Layer:
+    layer = Layer(**values)
+    gauge = Gauge(**values["gauge"]) if values["gauge"] else None
+    return replace(layer, classes=tuple(layer.classes), thresholds=Thresholds(**values["thresholds"]), gauge=gauge)
+
+
 def _check_values(card: Card) -> None:
     fine, coarse = card.map_counts
     sound = (
@@ -107,9 +126,10 @@ def _check_values(card: Card) -> None:
     )
     for layer in card.layers:
         limits = layer.thresholds
-        sound &= (
-            0 < limits.grow < 1 and 0 < limits.score < 1 and limits.min_length_mm >= 0 and 0 <= limits.bridge_mm <= 500
-        )
+        sound &= 0 < limits.grow < 1 and 0 < limits.score < 1 and limits.min_length_mm >= 0
+        if gauge := layer.gauge:
+            sizes = {len(part) for part in (gauge.mean, gauge.spread, *gauge.hidden)}
+            sound &= sizes == {GAUGE_READINGS} and len(gauge.hidden) == len(gauge.hidden_bias) == len(gauge.output)
         sound &= isinstance(layer.channel, int) and 0 <= layer.channel < (coarse if layer.periodic else fine)
         sound &= bool(layer.classes) and all(isinstance(name, str) for name in layer.classes)
         sound &= layer.naming_channel in (None, *range(coarse - len(layer.classes) + 1))

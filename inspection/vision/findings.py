@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .arrays import Points
 from .geometry import bounds, clip_outline
 from .marks import measure_marks
-from .regions import find_regions
+from .regions import find_regions, layer_logits
 from .results import Finding
 from .runtime import DamageModel
 from .strip import Strip
@@ -14,7 +14,8 @@ from .strip import Strip
 def find(model: DamageModel, strip: Strip, face: str) -> Iterator[Finding]:
     maps = model.maps(strip.pixels)
     for layer in model.card.layers:
-        for region in find_regions(maps, layer, strip.mm_per_px):
+        logits = layer_logits(maps, layer, strip.pixels, strip.mm_per_px)
+        for region in find_regions(logits, maps, layer, strip.mm_per_px):
             if finding := to_finding(strip, face, region.defect, region.outline, region.score, layer.periodic):
                 yield finding
 

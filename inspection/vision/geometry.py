@@ -7,6 +7,7 @@ half pixel is added and removed here only.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -65,7 +66,7 @@ class Shape:
     defect: str
     outline: Points
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return bounds(self.outline)
 

@@ -26,9 +26,9 @@ class Marks:
 def measure_marks(strip: Strip, outline: Points) -> Marks:
     """What a row has in common with itself one pitch further on is the roller's doing, at any slant."""
     detail, inside = _detail(strip, outline)
-    pitch_px = _pitch(_autocovariance(detail, inside), strip.mm_per_px)
+    pitch_px = find_pitch(detail, inside, strip.mm_per_px)
     # With no pitch, no share of the contrast can be put down to the grain, so all of it counts.
-    shared = detail * _shifted(detail, pitch_px or 0.0)
+    shared = detail * shifted(detail, pitch_px or 0.0)
     window = tuple(
         max(1, min(round(mm / strip.mm_per_px), size)) for mm, size in zip(_WINDOW_MM, detail.shape[::-1], strict=True)
     )
@@ -59,7 +59,9 @@ def _autocovariance(detail: Plane, inside: Plane) -> Plane:
     return products / np.maximum(pairs, max(pairs[0] / 2, 1))
 
 
-def _pitch(covariance: Plane, mm_per_px: float) -> float | None:
+def find_pitch(detail: Plane, weight: Plane, mm_per_px: float) -> float | None:
+    """In pixels. `detail` has been multiplied by `weight`."""
+    covariance = _autocovariance(detail, weight)
     longest = min(MAX_PITCH_MM / mm_per_px, len(covariance) / _MIN_REPEATS)
     pitches = np.exp(np.arange(math.log(MIN_PITCH_MM / mm_per_px), math.log(max(longest, 1)), 0.004))
     repeats = _comb(covariance, pitches, 2)
@@ -78,7 +80,7 @@ def _comb(covariance: Plane, pitches: Plane, teeth: int) -> Plane:
     return np.interp(lags, np.arange(len(covariance)), covariance).mean(axis=1)
 
 
-def _shifted(plane: Plane, by_px: float) -> Plane:
+def shifted(plane: Plane, by_px: float) -> Plane:
     whole, part = int(by_px), by_px % 1
     padded = np.pad(plane, ((0, 0), (0, whole + 1)))
     return (1 - part) * padded[:, whole:-1] + part * padded[:, whole + 1 :]

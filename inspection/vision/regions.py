@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .arrays import Plane, Points
+from .arrays import Pixels, Plane, Points
 from .card import COARSE_STRIDE, Layer
+from .gauge import gauged, take_readings
 from .geometry import bounds, trace
 
 _ZOOM = 4  # maps are smooth, so an outline is traced on an enlarged map
@@ -30,18 +31,22 @@ class Region:
     peak: float  # the value that the layer's score threshold is held against
 
 
-def find_regions(maps: Maps, layer: Layer, mm_per_px: float) -> Iterator[Region]:
+def layer_logits(maps: Maps, layer: Layer, pixels: Pixels, mm_per_px: float) -> Plane:
+    logits = (maps.coarse if layer.periodic else maps.fine)[layer.channel]
+    return gauged(layer.gauge, *take_readings(pixels, logits, mm_per_px)) if layer.gauge else logits
+
+
+def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> Iterator[Region]:
     """Regions grow from a sure core down to a lower threshold, so that faint ends stay with their finding."""
     limits = layer.thresholds
-    logits = (maps.coarse if layer.periodic else maps.fine)[layer.channel]
     cell_mm = layer.stride * mm_per_px
-    grow, bridge = _logit(limits.grow), round(limits.bridge_mm / cell_mm / 2)
+    grow = _logit(limits.grow)
     mask = (logits > grow).view(np.uint8)
     if not cv2.hasNonZero(mask):
         return
-    for contour in cv2.findContours(_bridged(mask, bridge), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+    for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(contour)
-        if width * cell_mm < limits.min_length_mm:
+        if (width + 1) * cell_mm < limits.min_length_mm:
             continue
         left, top = max(0, x - 1), max(0, y - 1)
         window = logits[top : y + height + 1, left : x + width + 1]
@@ -52,13 +57,14 @@ def find_regions(maps: Maps, layer: Layer, mm_per_px: float) -> Iterator[Region]
         peak = _peak(window[inside.view(bool)])
         if peak >= limits.score:
             outline = (_outline(window - np.float32(grow), inside) + np.array((left, top))) * layer.stride
-            defect, certainty = _name(maps, layer, outline)
-            yield Region(defect, peak * certainty, outline, peak)
+            if bounds(outline)[2] * mm_per_px >= limits.min_length_mm:
+                defect, certainty = _name(maps, layer, outline)
+                yield Region(defect, peak * certainty, outline, peak)
 
 
 def _outline(excess: Plane, inside: Plane) -> Points:
     """Where the map crosses its threshold, to a fraction of a cell."""
-    # A neighbour that reaches into the window is kept out, and a bridged gap is kept in.
+    # A neighbour that reaches into the window is kept out, and a hole is filled.
     excess = np.where(inside, np.where(excess > 0, excess, 1), np.minimum(excess, 0))
     blob: Plane = (cv2.resize(excess, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_LINEAR) > 0).view(np.uint8)
     if len(cv2.findContours(blob, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) != 1:  # a thin neck has parted
@@ -66,10 +72,6 @@ def _outline(excess: Plane, inside: Plane) -> Points:
     outline = trace(blob)
     simple = cv2.approxPolyDP(outline.astype(np.float32), 1.0, True)[:, 0]
     return (simple if len(simple) > 3 else outline) / _ZOOM
-
-
-def _bridged(mask: Plane, cells: int) -> Plane:
-    return cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((1, 2 * cells + 1), np.uint8)) if cells else mask
 
 
 def _peak(logits: Plane) -> float:

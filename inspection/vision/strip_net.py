@@ -8,7 +8,7 @@ from .arrays import Pixels
 from .regions import Maps
 from .strip import WOOD_LEVEL
 
-WIDTHS = 16, 32, 64  # channels at strides 4, 8 and 16
+WIDTHS = 24, 40, 80  # channels at strides 4, 8 and 16
 
 
 def _conv(

@@ -46,8 +46,8 @@ class Crops:
             for name in card.classes
         }
         # Rare classes are drawn more often than they occur; periodic marks, the main job, as often as the commonest.
-        shares = np.array([len(places) for places in self._places.values()]) ** 0.3
-        shares[[self._layer_of[name].periodic for name in self._places]] = 2 * shares.max()
+        shares = np.array([len(places) for places in self._places.values()]) ** 0.2
+        shares[[self._layer_of[name].periodic for name in self._places]] = shares.max()
         shares[[not places for places in self._places.values()]] = 0
         self._shares = shares / (shares.sum() or 1)
 

@@ -1,5 +1,7 @@
 """What other lenses, sensors and lamps would make of the same wood."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -20,9 +22,26 @@ def other_optics(pixels: Pixels, random: np.random.Generator) -> Pixels:
         noise = random.standard_normal(pixels.shape[:2], np.float32) * random.uniform(0, 0.015) * WOOD_LEVEL
         pixels = cv2.add(pixels, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
     if random.random() < 0.2:
-        _, jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(88, 99))])
-        pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
+        pixels = _compressed(pixels, random)
     return pixels
+
+
+def other_pixel_size(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    """Out to another camera's pixels, perhaps turned, and back as inspection would resample them."""
+    height, width = pixels.shape[:2]
+    factor = math.exp(random.uniform(-0.55, 0.8))
+    method = random.choice([cv2.INTER_LINEAR, cv2.INTER_CUBIC if factor > 1 else cv2.INTER_AREA])
+    pixels = cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=int(method))
+    if random.random() < 0.5:  # a turn blurs as much as this
+        pixels = cv2.sepFilter2D(pixels, -1, three_taps(1 / 12), three_taps(1 / 12))
+    if random.random() < 0.75:
+        pixels = _compressed(pixels, random)
+    return resize(pixels, width / pixels.shape[1], height / pixels.shape[0])[0]
+
+
+def _compressed(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    _, jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(88, 99))])
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 
 def relight(pixels: Pixels, random: np.random.Generator) -> Pixels:

@@ -1,7 +1,8 @@
 """One training run of the strip network: from a snapshot to a model folder."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,13 +14,14 @@ import numpy
 import torch
 from torch import Tensor
 
-from inspection.vision.card import Card, read_card
+from inspection.vision.card import Card, Layer, read_card
 from inspection.vision.classes import DefectClass
 from inspection.vision.strip_net import WIDTHS, StripNet
 
 from ..errors import CannotTrain
 from .crops import Crops
 from .export import export
+from .gauge_fit import fit_gauge
 from .inherit import inherit
 from .layers import MIN_LABELS, count_labels, plan_layers
 from .loop import Lesson, Progress, fit
@@ -28,6 +30,7 @@ from .snapshot import MM_PER_PX, Sample, read_snapshot
 from .tuning import score, tune
 
 _BATCH_SIZES = {"cpu": 4, "cuda": 16}  # each crop comes with its twin
+_MAX_TUNING_FACES = 150
 _VAL_BATCHES = 8
 _RETRAINING_PACE = 0.25
 
@@ -84,7 +87,8 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     )
     position = fit(network, lesson, plan.minutes * 60, checkpoint, report)
 
-    card = tune(card, [(sample, network.maps(sample.pixels)) for sample in val])
+    steadying = train[:: math.ceil(len(train) / _MAX_TUNING_FACES)]
+    card = tune(card, list(_candidates(card, network, steadying, plan.seed)), network.maps, [*val, *steadying])
     card = replace(
         card,
         data=_describe(samples, counts, card) | ({"started_from": old.data} if plan.start else {}),
@@ -101,13 +105,19 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
                 "python": python_version(),
             },
         },
-        scores={
-            split: score(card, [(sample, network.maps(sample.pixels)) for sample in faces])
-            for split, faces in (("val", val), ("test", test))
-            if faces
-        },
+        scores={split: score(card, network.maps, faces) for split, faces in (("val", val), ("test", test)) if faces},
     )
     return export(network, card, out)
+
+
+def _candidates(card: Card, network: StripNet, samples: Sequence[Sample], seed: int) -> Iterator[Layer]:
+    """A periodic layer may keep the gauge that it inherited, do without one, or take a new one."""
+    for layer in card.layers:
+        yield layer
+        if layer.gauge:
+            yield replace(layer, gauge=None)
+        if layer.periodic and (gauge := fit_gauge(network, layer, samples, seed)):
+            yield replace(layer, gauge=gauge)
 
 
 def _describe(samples: Sequence[Sample], counts: Counter[str], card: Card) -> dict[str, object]:

@@ -1,44 +1,68 @@
-"""Choose each layer's thresholds on the validation faces, and score a model."""
+"""Choose each layer's thresholds, and score a model.
 
-from collections.abc import Sequence
-from dataclasses import replace
+Thresholds are tuned on the validation faces, steadied by the training faces: two dozen faces may hold five labels
+of a class, and the best threshold for those five is mostly luck.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
+from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.card import Card, Layer, Thresholds
 from inspection.vision.geometry import Box, bounds
 from inspection.vision.metrics import Matches, match_boxes, span_iou
-from inspection.vision.regions import Maps, Region, find_regions
+from inspection.vision.regions import Maps, find_regions, layer_logits
 
 from .snapshot import Sample
 
-Seen = Sequence[tuple[Sample, Maps]]
-_Found = list[tuple[list[Region], Sample]]
+Network = Callable[[Pixels], Maps]
 
 _MIN_LABELS = 5  # with fewer, a search would only fit noise
-_SCORES = tuple((1 / (1 + np.exp(-np.arange(-0.5, 6.6, 0.25)))).round(4).tolist())  # even steps in log-odds
+_VAL_WEIGHT = 2  # a validation face counts as this many training faces
+_GROWS = 0.15, 0.2, 0.27, 0.35, 0.45, 0.55, 0.65, 0.75
+_SCORES = tuple((1 / (1 + np.exp(-np.arange(0, 6.1, 0.25)))).round(4).tolist())  # even steps in log-odds
+_LENGTHS_MM = {True: (40.0, 80.0, 110.0), False: (0.0, 12.0, 25.0)}  # by whether the layer is periodic
 
 
-def tune(card: Card, seen: Seen) -> Card:
+@dataclass(frozen=True)
+class _Hit:
+    defect: str
+    score: float
+    peak: float
+    box: Box
+
+
+_Faces = Sequence[tuple[list[_Hit], Sample]]
+
+
+def tune(card: Card, candidates: Sequence[Layer], network: Network, samples: Sequence[Sample]) -> Card:
+    """`candidates` holds each of the card's layers, some with a choice of gauges."""
+    loose = [replace(layer, thresholds=Thresholds(grow, _SCORES[0])) for layer in candidates for grow in _GROWS]
+    found = _survey(loose, network, samples, card.mm_per_px)
+    choices = defaultdict(list)
+    for index, layer in enumerate(candidates):
+        choices[layer.name].append(_tune(layer, found[index * len(_GROWS) :][: len(_GROWS)], card.mm_per_px))
     return replace(
-        card, layers=tuple(replace(layer, thresholds=_tune(layer, seen, card.mm_per_px)) for layer in card.layers)
+        card, layers=tuple(max(choices[layer.name], key=lambda choice: choice[0])[1] for layer in card.layers)
     )
 
 
-def score(card: Card, seen: Seen) -> dict[str, float]:
+def score(card: Card, network: Network, samples: Sequence[Sample]) -> dict[str, float]:
     scores: dict[str, float] = {}
     precisions = []
-    for layer in card.layers:
-        found = _find(layer, seen, card.mm_per_px)
-        if not _label_count(layer, seen):
+    for layer, faces in zip(card.layers, _survey(card.layers, network, samples, card.mm_per_px), strict=True):
+        if not _label_count(layer, faces):
             continue
         if layer.periodic:
-            scores[f"{layer.name}_iou"] = _span_iou(layer, found, 0)
+            scores[f"{layer.name}_iou"] = _spans(layer, faces, 0)
             continue
-        scores[f"{layer.name}_f1"] = _matches(layer.classes, found).f1
+        scores[f"{layer.name}_f1"] = _matches(layer.classes, faces).f1
         for name in layer.classes:
-            if (matches := _matches((name,), found)).labels:
+            if (matches := _matches((name,), faces)).labels:
                 scores[f"{name}_ap50"] = matches.average_precision
                 precisions.append(matches.average_precision)
     if precisions:
@@ -46,64 +70,65 @@ def score(card: Card, seen: Seen) -> dict[str, float]:
     return {name: round(value, 3) for name, value in scores.items()}
 
 
-def _tune(layer: Layer, seen: Seen, mm_per_px: float) -> Thresholds:
+def _survey(layers: Sequence[Layer], network: Network, samples: Iterable[Sample], mm_per_px: float) -> list[_Faces]:
+    """What each layer finds on the faces that were checked for it. Only one face's maps are held at a time."""
+    found: list[list[tuple[list[_Hit], Sample]]] = [[] for _ in layers]
+    for sample in samples:
+        pixels = np.array(sample.pixels)
+        maps, logits = network(pixels), {}
+        for layer, faces in zip(layers, found, strict=True):
+            if sample.checked.issuperset(layer.classes):
+                if (key := (layer.name, id(layer.gauge))) not in logits:
+                    logits[key] = layer_logits(maps, layer, pixels, mm_per_px)
+                regions = find_regions(logits[key], maps, layer, mm_per_px)
+                faces.append(([_Hit(r.defect, r.score, r.peak, bounds(r.outline)) for r in regions], sample))
+    return list(found)
+
+
+def _tune(layer: Layer, by_grow: Sequence[_Faces], mm_per_px: float) -> tuple[float, Layer]:
     """The best setting on the grid once each is averaged with its neighbours, since a lone peak is usually luck."""
-    if _label_count(layer, seen) < _MIN_LABELS:
-        return layer.thresholds
-    grows = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8
-    shapes = (
-        [(length, 0.0) for length in (40.0, 80.0, 110.0)] if layer.periodic else list(product((0.0, 15.0), (0.0, 25.0)))
-    )
-    merit = np.zeros((len(shapes), len(grows), len(_SCORES)))
-    for (i, shape), (j, grow) in product(enumerate(shapes), enumerate(grows)):
-        found = _find(replace(layer, thresholds=Thresholds(grow, _SCORES[0], *shape)), seen, mm_per_px)
-        merit[i, j] = _merits(layer, found)
+    if _label_count(layer, by_grow[0]) < _MIN_LABELS:
+        return 0.0, layer
+    lengths = _LENGTHS_MM[layer.periodic]
+    merit = np.zeros((len(lengths), len(_GROWS), len(_SCORES)))
+    for (i, length_mm), (j, faces) in product(enumerate(lengths), enumerate(by_grow)):
+        kept = [([hit for hit in hits if hit.box[2] * mm_per_px >= length_mm], sample) for hits, sample in faces]
+        merit[i, j] = _merits(layer, kept + [face for face in kept if face[1].split == "val"] * (_VAL_WEIGHT - 1))
     padded = np.pad(merit, ((0, 0), (1, 1), (1, 1)), mode="edge")
     smooth = merit * 3 + np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2)).sum(axis=(3, 4))
-    best = np.unravel_index(smooth.argmax(), smooth.shape)
-    return Thresholds(grows[best[1]], _SCORES[best[2]], *shapes[best[0]])
+    length, grow, peak = np.unravel_index(smooth.argmax(), smooth.shape)
+    return float(smooth.max()), replace(layer, thresholds=Thresholds(_GROWS[grow], _SCORES[peak], lengths[length]))
 
 
-def _merits(layer: Layer, found: _Found) -> list[float]:
-    """For each score threshold. Common defects are tuned for F1; rare ones, where a miss costs more, for F2."""
+def _merits(layer: Layer, faces: _Faces) -> Plane:
+    """For each score threshold: the IoU of spans, or F2, since a missed defect costs more than a second look."""
     if layer.periodic:
-        return [_span_iou(layer, found, threshold) for threshold in _SCORES]
-    by_peak = [([replace(region, score=region.peak) for region in regions], sample) for regions, sample in found]
-    matches = _matches(layer.classes, by_peak)
-    recall_weight = 1 if len(layer.classes) > 1 else 4
-    kept = [matches.hits[matches.scores >= threshold] for threshold in _SCORES]
-    return [(1 + recall_weight) * hits.sum() / (len(hits) + recall_weight * matches.labels) for hits in kept]
-
-
-def _find(layer: Layer, seen: Seen, mm_per_px: float) -> _Found:
-    return [
-        (list(find_regions(maps, layer, mm_per_px)), sample)
-        for sample, maps in seen
-        if sample.checked.issuperset(layer.classes)
-    ]
+        return np.array([_spans(layer, faces, peak) for peak in _SCORES])
+    matches = _matches(
+        layer.classes, [([replace(hit, score=hit.peak) for hit in hits], sample) for hits, sample in faces]
+    )
+    kept = [matches.hits[matches.scores >= peak] for peak in _SCORES]
+    return np.array([5 * hits.sum() / (len(hits) + 4 * matches.labels) for hits in kept])
 
 
 def _labels(classes: Sequence[str], sample: Sample) -> list[Box]:
     return [shape.box for shape in sample.shapes if shape.defect in classes]
 
 
-def _label_count(layer: Layer, seen: Seen) -> int:
-    return sum(len(_labels(layer.classes, sample)) for sample, _ in seen if sample.checked.issuperset(layer.classes))
+def _label_count(layer: Layer, faces: _Faces) -> int:
+    return sum(len(_labels(layer.classes, sample)) for _, sample in faces)
 
 
-def _span_iou(layer: Layer, found: _Found, threshold: float) -> float:
+def _spans(layer: Layer, faces: _Faces, peak: float) -> float:
     return span_iou(
-        [
-            ([bounds(r.outline) for r in regions if r.peak >= threshold], _labels(layer.classes, sample))
-            for regions, sample in found
-        ]
+        [([hit.box for hit in hits if hit.peak >= peak], _labels(layer.classes, sample)) for hits, sample in faces]
     )
 
 
-def _matches(classes: Sequence[str], found: _Found) -> Matches:
+def _matches(classes: Sequence[str], faces: _Faces) -> Matches:
     return match_boxes(
         [
-            ([(r.score, bounds(r.outline)) for r in regions if r.defect in classes], _labels(classes, sample))
-            for regions, sample in found
+            ([(hit.score, hit.box) for hit in hits if hit.defect in classes], _labels(classes, sample))
+            for hits, sample in faces
         ]
     )

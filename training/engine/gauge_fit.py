@@ -1,0 +1,79 @@
+"""Fit the gauge of a periodic layer to training faces, each also seen as other cameras and rollers would show it."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from inspection.vision.arrays import Pixels, Plane
+from inspection.vision.card import COARSE_STRIDE, GAUGE_READINGS, Gauge, Layer
+from inspection.vision.gauge import standardised, take_readings
+from inspection.vision.geometry import fill, resize
+from inspection.vision.level import GRID_PX
+from inspection.vision.strip_net import StripNet
+
+from .other_cameras import other_optics, other_pixel_size
+from .snapshot import MM_PER_PX, Sample
+
+MIN_FACES = 20  # the gauge reads each face's sharpness, and would know fewer faces by heart
+_OTHER_CAMERAS = other_pixel_size, other_pixel_size, other_pixel_size, other_optics
+_AGREEMENT_WEIGHT = 0.15
+_HIDDEN, _STEPS, _BATCH = 16, 3000, 1024
+
+
+def fit_gauge(network: StripNet, layer: Layer, samples: Sequence[Sample], seed: int) -> Gauge | None:
+    checked = [sample for sample in samples if sample.checked.issuperset(layer.classes)]
+    if sum(any(shape.defect in layer.classes for shape in sample.shapes) for sample in checked) < MIN_FACES:
+        return None
+    random = np.random.default_rng(seed)
+    examples = [example for sample in checked for example in _examples(network, layer, sample, random)]
+    readings, twins, targets = (np.concatenate(part) for part in zip(*examples, strict=True))
+    if len(readings) < _BATCH:
+        return None
+    both = np.stack([readings, twins])
+    mean, spread = both.mean(axis=(0, 1)), both.std(axis=(0, 1)) + 1e-3
+    inputs, wanted = torch.from_numpy(standardised(both, mean, spread)), torch.from_numpy(targets)
+
+    torch.manual_seed(seed)
+    hidden, output = nn.Linear(GAUGE_READINGS, _HIDDEN), nn.Linear(_HIDDEN, 1)
+    formula = nn.Sequential(hidden, nn.ReLU(), output)
+    optimiser = torch.optim.AdamW(formula.parameters(), 0.01, weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _STEPS)
+    for _ in range(_STEPS):
+        rows = torch.randint(len(wanted), (_BATCH,))
+        optimiser.zero_grad()
+        logits = formula(inputs[:, rows])[..., 0]
+        disagreement = (logits.diff(dim=0) * logits.sigmoid().diff(dim=0)).mean()
+        entropy = functional.binary_cross_entropy_with_logits(logits, wanted[rows].expand_as(logits))
+        (entropy + _AGREEMENT_WEIGHT * disagreement).backward()
+        optimiser.step()
+        schedule.step()
+    weights = (part.detach().numpy() for part in (hidden.weight, hidden.bias, output.weight[0], output.bias[0]))
+    return Gauge(*(np.round(part.astype(float), 4).tolist() for part in (mean, spread, *weights)))
+
+
+def _examples(
+    network: StripNet, layer: Layer, sample: Sample, random: np.random.Generator
+) -> Iterator[tuple[Plane, Plane, Plane]]:
+    """Readings of a face, readings of the same cells through another camera, and how much of each cell is labelled."""
+
+    def read(pixels: Pixels) -> tuple[Plane, Plane]:
+        return take_readings(pixels, network.maps(pixels).coarse[layer.channel], MM_PER_PX)
+
+    for stretch, cameras in ((1.0, _OTHER_CAMERAS), (math.exp(random.uniform(-0.35, 0.45)), _OTHER_CAMERAS[:1])):
+        length = max(1, round(sample.pixels.shape[1] * stretch / GRID_PX)) * GRID_PX  # stretching gives another pitch
+        pixels, transform = resize(np.array(sample.pixels), length / sample.pixels.shape[1], 1)
+        mask = np.zeros(pixels.shape[:2], np.uint8)
+        for shape in sample.shapes:
+            if shape.defect in layer.classes:
+                fill(mask, transform.apply(shape.outline), 255)
+        shares = cv2.resize(mask, None, fx=1 / COARSE_STRIDE, fy=1 / COARSE_STRIDE, interpolation=cv2.INTER_AREA)
+        suspects, readings = read(pixels)
+        for camera in cameras:
+            twin_suspects, twins = read(camera(pixels, random))
+            both = suspects & twin_suspects
+            yield readings[both[suspects]], twins[both[twin_suspects]], shares[both].astype(np.float32) / 255
