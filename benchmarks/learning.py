@@ -44,15 +44,19 @@ def main():
         scores = {key: card.scores["test"].get(key, 0) for key in (f"{defect}_f1", f"{defect}_ap50", *SHOWN)}
         print(f"{name:10}{card.data['training_labels'].get(defect, 0):4} labels", scores, flush=True)
 
-    # The mill's boards are new to the starting model, too.
+    # The mill's boards, labelled and not, are new to the starting model, too.
     mill = [face for face in train_faces if any(shape.defect == defect for shape in face.shapes[0])][:20]
-    others = [face for face in train_faces if not any(face is own for own in mill)]
+    rest = [face for face in train_faces if not any(face is own for own in mill)]
+    unlabelled, others = [only(face, ()) for face in rest[:20]], rest[20:]
     known = faces[0].checked - {defect}
-    show("before", train(options.work / "before", [*(only(face, known) for face in others + val_faces), *reported], 8))
+    show("before", train(options.work / "before", [*(only(face, known) for face in others + val_faces), *reported], 6))
     for count in options.boards:
         labelled = [only(face, {defect}) for face in mill[:count] + val_faces[: max(2, count // 4)]]
         card = train(
-            options.work / f"{count} boards", labelled + reported, options.minutes, options.work / "before/model"
+            options.work / f"{count} boards",
+            labelled + unlabelled + reported,
+            options.minutes,
+            options.work / "before/model",
         )
         show(f"{count} boards", card)
 

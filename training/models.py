@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from inspection.models import Job, LabelRevision, RuleSet, TrainedModel
+from inspection.models import Board, Job, LabelRevision, RuleSet, TrainedModel
 
 
 class Run(models.Model):
@@ -29,6 +29,10 @@ class Run(models.Model):
         return reverse("run", args=[self.pk])
 
     @property
+    def labelled_boards(self) -> int:
+        return self.entries.exclude(revision=None).count()
+
+    @property
     def seconds_done(self) -> float:
         return min(self.curve[-1][0], 60 * self.minutes) if self.curve else 0.0
 
@@ -40,13 +44,15 @@ class Run(models.Model):
 
 
 class SnapshotEntry(models.Model):
-    """Pins a board's labels, and with them the board, for as long as the run's record exists."""
+    """Pins a board and its labels for as long as the run's record exists."""
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="entries")
-    revision = models.ForeignKey(LabelRevision, models.PROTECT, related_name="+")
+    board = models.ForeignKey(Board, models.PROTECT, related_name="+")
+    # None for an unlabelled board, on which the starting model keeps the new one from forgetting.
+    revision = models.ForeignKey(LabelRevision, models.PROTECT, null=True, related_name="+")
 
     def __str__(self) -> str:
-        return f"{self.run}: {self.revision}"
+        return f"{self.run}: {self.board}"
 
 
 class Comparison(models.Model):

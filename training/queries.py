@@ -1,20 +1,21 @@
 """What there is to train on."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from django.db.models import Max, QuerySet
 
-from inspection.models import Batch, DefectClass, LabelRevision, TrainedModel
+from inspection.models import Batch, Board, DefectClass, LabelRevision, TrainedModel
 from inspection.services import originals
 from inspection.vision.geometry import Shape
-from inspection.vision.naming import Slot
 from inspection.vision.pipeline import load_pictures
 
 from .engine.layers import MIN_LABELS
 from .engine.snapshot import LabelledFace
+
+_NO_LABELS: dict[str, list[object]] = {"checked": [], "shapes": []}
 
 
 @dataclass(frozen=True)
@@ -67,24 +68,23 @@ def take_stock(revisions: QuerySet[LabelRevision], start: TrainedModel | None) -
     return Stock(boards, [row for row in rows if row.is_known or row.train or row.val])
 
 
-def labelled_faces(revision: LabelRevision) -> Iterator[LabelledFace]:
-    """An unlabelled image is not clean wood, so a partly labelled face comes image by image."""
-    for slots in revision.board.files.faces.values():
+def labelled_faces(board: Board, revision: LabelRevision | None) -> Iterator[LabelledFace]:
+    """An unlabelled image is not clean wood, so a partly labelled face comes image by image.
+
+    With no revision, the board's faces come checked for no class.
+    """
+    labels = revision.images if revision else {image.slot.key: _NO_LABELS for image in board.images.all()}
+    for slots in board.files.faces.values():
         present = [slot for slot in slots if slot.key]
-        labelled = [slot for slot in present if slot.key in revision.images]
+        labelled = [slot for slot in present if slot.key in labels]
         for part in [slots] if labelled and labelled == present else [[slot] for slot in labelled]:
-            yield _labelled_face(revision, part)
-
-
-def _labelled_face(revision: LabelRevision, slots: Sequence[Slot]) -> LabelledFace:
-    board, labels = revision.board, revision.images
-    drawn = [labels.get(slot.key, {}).get("shapes", []) for slot in slots]
-    return LabelledFace(
-        board=board.name,
-        face=slots[0].face,
-        split=board.split,
-        setup=board.setup,
-        pictures=list(load_pictures(slots, originals.reader(board.images.all()), {}, {})),
-        shapes=[[Shape(shape["class"], np.array(shape["outline"])) for shape in shapes] for shapes in drawn],
-        checked=frozenset.intersection(*(frozenset(labels[slot.key]["checked"]) for slot in slots if slot.key)),
-    )
+            drawn = [labels.get(slot.key, _NO_LABELS)["shapes"] for slot in part]
+            yield LabelledFace(
+                board=board.name,
+                face=part[0].face,
+                split=board.split,
+                setup=board.setup,
+                pictures=list(load_pictures(part, originals.reader(board.images.all()), {}, {})),
+                shapes=[[Shape(shape["class"], np.array(shape["outline"])) for shape in shapes] for shapes in drawn],
+                checked=frozenset.intersection(*(frozenset(labels[slot.key]["checked"]) for slot in part if slot.key)),
+            )

@@ -27,6 +27,7 @@ from training.models import Run
 from training.services.runs import create_run
 
 from .. import boards
+from ..actions import upload, work
 from .data import KNOTS, write_labelled
 
 
@@ -122,6 +123,16 @@ def test_a_label_corrected_after_a_run_began_is_seen_only_by_the_next(labelled, 
     call_command("import_boards", *write_labelled(tmp_path, "crack"))
     counts = [run.entries.first().revision.counts for run in (first, create_run(1, 0, None))]
     assert counts == [{"dead_knot": 12}, {"dead_knot": 12, "crack": 12}]
+
+
+def test_inspected_boards_join_a_retraining_unless_they_are_held_back(labelled, manager):
+    batch = upload(manager, {f"B{seed}.jpg": boards.encode(boards.face(seed=seed)) for seed in range(3)})
+    work()
+    for name, split in zip(("B0", "B1", "B2"), ("train", "val", "test"), strict=True):
+        batch.boards.filter(name=name).update(split=split)
+    assert [entry.board.name for entry in create_run(1, 0, active_model("damage")).entries.filter(revision=None)] == [
+        "B0"
+    ]
 
 
 def test_a_failure_is_recorded_in_plain_words(labelled, monkeypatch):

@@ -15,6 +15,7 @@ _CHECKPOINT_SECONDS = 30.0
 _MIN_CHECKPOINTS = 12
 _MUON_RATE, _ADAM_RATE, _DECAY = 0.015, 0.015, 0.03
 _WARM_UP_STEPS = 30
+_RETRAINING_PACE = 0.2
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Lesson:
 
     batches: Callable[[int], Callable[[], Tensor]]  # from the steps done so far, to a source of batches' losses
     val_loss: Callable[[], float]
-    pace: float = 1.0  # scales the learning rates
+    is_retraining: bool = False  # smaller steps, and the normalisation that the network came with
 
 
 def fit(
@@ -46,7 +47,7 @@ def fit(
     optimisers = Muon(inner, _MUON_RATE, _DECAY), torch.optim.AdamW(others, _ADAM_RATE, (0.9, 0.99), weight_decay=0.0)
     position = saved = load_checkpoint(checkpoint, network, optimisers)
     step = lesson.batches(position.steps)
-    network.train()
+    network.train(not lesson.is_retraining)
     losses = []
     last = monotonic()
     while position.seconds < seconds:
@@ -56,7 +57,7 @@ def fit(
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         for optimiser, rate in zip(optimisers, (_MUON_RATE, _ADAM_RATE), strict=True):
-            optimiser.param_groups[0]["lr"] = rate * pace * lesson.pace
+            optimiser.param_groups[0]["lr"] = rate * pace * (_RETRAINING_PACE if lesson.is_retraining else 1)
             optimiser.step()
         losses.append(loss.item())
         now = monotonic()
@@ -66,7 +67,7 @@ def fit(
             with torch.no_grad():
                 network.eval()
                 report(Progress(position, sum(losses) / len(losses), lesson.val_loss()))
-                network.train()
+                network.train(not lesson.is_retraining)
             saved, losses = position, []
     network.eval()
     return position

@@ -21,7 +21,7 @@ _PERIODIC_WEIGHT, _FAMILY_WEIGHT, _SINGLE_WEIGHT, _NAMING_WEIGHT = 1.0, 2.0, 1.0
 _COARSE_ENTROPY_WEIGHT = 3.0
 _FINE_ENTROPY_WEIGHT = 10.0  # defects cover about 1% of a fine map, so its mean cross-entropy is tiny
 _AGREEMENT_WEIGHT = 0.15
-_MEMORY_WEIGHT = 1.0
+_MEMORY_WEIGHT = 2.0
 _BALANCE = 0.2
 _CLEAR_LOGIT = -3.0  # below this, a map only says that the wood is clear
 

@@ -32,7 +32,6 @@ from .tuning import score, tune
 _BATCH_SIZES = {"cpu": 4, "cuda": 16}  # each crop comes with its twin
 _MAX_TUNING_FACES = 150
 _VAL_BATCHES = 8
-_RETRAINING_PACE = 0.25
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,8 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
         raise CannotTrain(
             f"{old.name} works at another resolution, so training cannot go on from it. Start from scratch."
         )
-    if not train:
+    labelled = [sample for sample in train if sample.checked]
+    if not labelled:
         raise CannotTrain("No usable labelled board is in the train split. Import more labelled boards.")
     if not card.layers:
         raise CannotTrain(f"No class has {MIN_LABELS} labels on training boards. Import more labelled boards.")
@@ -83,11 +83,11 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     lesson = Lesson(
         batches,
         lambda: fmean(loss(network, batch).item() for batch in val_batches),
-        _RETRAINING_PACE if teacher else 1.0,
+        is_retraining=teacher is not None,
     )
     position = fit(network, lesson, plan.minutes * 60, checkpoint, report)
 
-    steadying = train[:: math.ceil(len(train) / _MAX_TUNING_FACES)]
+    steadying = labelled[:: math.ceil(len(labelled) / _MAX_TUNING_FACES)]
     card = tune(card, list(_candidates(card, network, steadying, plan.seed)), network.maps, [*val, *steadying])
     card = replace(
         card,
@@ -122,7 +122,7 @@ def _candidates(card: Card, network: StripNet, samples: Sequence[Sample], seed: 
 
 def _describe(samples: Sequence[Sample], counts: Counter[str], card: Card) -> dict[str, object]:
     return {
-        "faces": dict(Counter(sample.split for sample in samples)),
+        "faces": dict(Counter(sample.split for sample in samples if sample.checked)),
         "training_labels": {name: counts[name] for name in card.classes},
         "too_few_labels": {name: count for name, count in counts.items() if name not in card.classes},
     }

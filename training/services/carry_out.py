@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 from django.conf import settings
+from django.db import transaction
 from filelock import FileLock, Timeout
 
 from inspection.models import DefectClass, TrainedModel
@@ -18,6 +19,7 @@ from ..engine.strip_run import Plan, train_strip
 from ..errors import CannotTrain
 from ..models import Run
 from ..queries import labelled_faces
+from .comparisons import compare
 
 _LOCK_SECONDS = 5  # for an interrupted process to end
 
@@ -38,16 +40,23 @@ def carry_out(run: Run, report: Callable[[Progress], None]) -> TrainedModel:
         except Exception as error:
             row.update(error=_in_plain_words(error))
             raise
-        row.update(model=model)
+        with transaction.atomic():  # a finished run always has its comparison on the way
+            row.update(model=model)
+            compare()
         shutil.rmtree(folder, ignore_errors=True)
         return model
 
 
 def _train(run: Run, folder: Path, report: Callable[[Progress], None]) -> TrainedModel:
     if not has_snapshot(folder / "snapshot"):
-        entries = run.entries.order_by("revision__board_id").select_related("revision__board__batch")
-        entries = entries.prefetch_related("revision__board__images")
-        faces = (face for entry in entries.iterator(chunk_size=100) for face in labelled_faces(entry.revision))
+        entries = (
+            run.entries.order_by("board_id")
+            .select_related("board__batch", "revision")
+            .prefetch_related("board__images")
+        )
+        faces = (
+            face for entry in entries.iterator(chunk_size=100) for face in labelled_faces(entry.board, entry.revision)
+        )
         run.left_out = write_snapshot(faces, folder / "snapshot")
         run.save(update_fields=["left_out"])
 

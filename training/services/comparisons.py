@@ -93,7 +93,7 @@ def _labels_as_result(
 ) -> tuple[BoardResult, frozenset[str]]:
     if any(image.slot.key not in revision.images for image in revision.board.images.all()):
         raise UnusableFace("Only some of its images are labelled.")
-    faces = list(labelled_faces(revision))
+    faces = list(labelled_faces(revision.board, revision))
     findings = []
     for face in faces:
         strip, shapes = labelled_strip(face)

@@ -11,15 +11,15 @@ from django.utils.module_loading import import_string
 
 from inspection.jobs.lease import holding
 from inspection.jobs.queue import MAX_ATTEMPTS, Handler, enqueue
-from inspection.models import Batch, Job, TrainedModel, User
+from inspection.models import Batch, Board, Job, TrainedModel, User
 
 from .. import TRAINING_QUEUE
 from ..errors import CannotTrain
 from ..models import Run, SnapshotEntry
 from ..queries import current_labels, take_stock
-from .comparisons import compare
 
 _POLL_SECONDS = 0.5
+_UNLABELLED_BOARDS = 30
 
 
 @transaction.atomic
@@ -34,9 +34,13 @@ def create_run(
     if obstacle := take_stock(revisions, start).obstacle:
         raise CannotTrain(obstacle)
     run = Run.objects.create(task="damage", network="strip", minutes=minutes, seed=seed, start=start, created_by=author)
-    SnapshotEntry.objects.bulk_create(
-        SnapshotEntry(run=run, revision_id=pk) for pk in revisions.values_list("pk", flat=True)
-    )
+    entries = [
+        SnapshotEntry(run=run, board_id=board, revision_id=pk) for board, pk in revisions.values_list("board", "pk")
+    ]
+    if start:
+        usable = Board.objects.filter(split="train", revisions=None, verdict__outcome__in=("accept", "trim", "reject"))
+        entries += [SnapshotEntry(run=run, board=board) for board in usable.order_by("-id")[:_UNLABELLED_BOARDS]]
+    SnapshotEntry.objects.bulk_create(entries)
     return run
 
 
@@ -54,26 +58,21 @@ def cancel_run(run: Run) -> None:
 def _run(job: Job) -> None:
     """CUDA cannot follow a fork, torch's memory is only freed by an exit, and a cancel has to stop it at once."""
     wanted = Run.objects.filter(job=job, cancelled=False)
-    if (run := wanted.first()) is None:
+    if (run := wanted.filter(model=None).first()) is None:
         return
-    if run.model is None:
-        process = import_string(settings.START_COMMAND)(["train", "damage", "--resume", str(run.pk)], quiet=True)
-        try:
-            with suppress(psutil.Error):  # inspection comes first
-                psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
-            while process.poll() is None:
-                time.sleep(_POLL_SECONDS)
-                with holding(job):
-                    if not wanted.exists():
-                        return
-        finally:
-            process.kill()
-            process.wait()
-        run.refresh_from_db()
-    if run.model:
-        with holding(job):
-            compare()
-    elif not run.error:
+    process = import_string(settings.START_COMMAND)(["train", "damage", "--resume", str(run.pk)], quiet=True)
+    try:
+        with suppress(psutil.Error):  # inspection comes first
+            psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+        while process.poll() is None:
+            time.sleep(_POLL_SECONDS)
+            with holding(job):
+                if not wanted.exists():
+                    return
+    finally:
+        process.kill()
+        process.wait()
+    if wanted.filter(model=None, error="").exists():
         raise RuntimeError("the training process was stopped from outside, perhaps for lack of memory")
 
 

@@ -42,7 +42,6 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     highest = math.ceil(max((max(point[1:]) for point in run.curve), default=1) / 2.5) * 2.5
     context = {
         "run": run,
-        "boards": run.entries.count(),
         "minutes_left": math.ceil(run.minutes - run.seconds_done / 60),
         "share_done": run.seconds_done / 60 / run.minutes,
         "chart": line_chart("Error: lower is better", "minutes", series, run.minutes, highest),

@@ -51,7 +51,7 @@ class Command(BaseCommand):
                 options.out.mkdir(parents=True, exist_ok=True)
             run = self._run(options)
             self.stdout.write(
-                f"{run}: {run.minutes:g} minutes on {run.entries.count()} boards, from {run.start or 'scratch'}."
+                f"{run}: {run.minutes:g} minutes on {run.labelled_boards} boards, from {run.start or 'scratch'}."
             )
             try:
                 model = carry_out(run, print_progress)
