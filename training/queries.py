@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models import Max, QuerySet
@@ -15,7 +16,7 @@ from inspection.vision.pipeline import load_pictures
 from .engine.layers import MIN_LABELS
 from .engine.snapshot import LabelledFace
 
-_NO_LABELS: dict[str, list[object]] = {"checked": [], "shapes": []}
+_NO_LABELS: dict[str, Any] = {"checked": [], "shapes": []}
 
 
 @dataclass(frozen=True)

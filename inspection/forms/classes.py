@@ -8,7 +8,7 @@ from ..models import DefectClass
 _KINDS = [
     ("natural", "Natural defect"),
     ("mechanical", "Mechanical damage"),
-    ("periodic", "Mechanical marks that repeat"),
+    ("periodic", "Repeating marks"),
 ]
 
 

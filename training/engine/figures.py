@@ -81,13 +81,19 @@ MISSED = Measure(
     "missed_mm",
     "faulty_mm",
     False,
-    "of the length that should be cut away stays in the wood that is kept",
+    "the share of what should be cut away that stays in the kept wood",
 )
 LOST = Measure(
-    "Good wood cut", "lost_mm", "length_mm", False, "of all length is cut away although the labels would have kept it"
+    "Good wood cut",
+    "lost_mm",
+    "length_mm",
+    False,
+    "the share of all length that is cut although the labels would keep it",
 )
-YIELD = Measure("Yield", "kept_mm", "length_mm", None, "of all length is kept; missing damage raises this too")
-RIGHT = Measure("Boards right", "right", "boards", True, "have no damage left in and no good wood cut")
+YIELD = Measure(
+    "Yield", "kept_mm", "length_mm", None, "the share of all length that is kept; missed damage raises it too"
+)
+RIGHT = Measure("Boards right", "right", "boards", True, "those with no damage left in and no good wood cut")
 HEADLINE = MISSED, LOST, YIELD, RIGHT
 ROLLER_MARKS = (
     Measure("Patch accuracy", "patches right", "patches", True),

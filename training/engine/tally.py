@@ -1,20 +1,32 @@
 """Count how one model's result on one board differs from the board's labels."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from inspection.vision.arrays import Plane
 from inspection.vision.classes import Classes
+from inspection.vision.findings import to_finding
+from inspection.vision.geometry import Shape
 from inspection.vision.metrics import match_boxes
 from inspection.vision.results import BoardResult, Finding
+from inspection.vision.strip import Strip
 from inspection.vision.verdict import Rules, Verdict, judge
 
 Tally = dict[str, float]  # sums over boards are meaningful, which is what the bootstrap needs
 
 _PATCH_WIDTHS = 1.2  # the published patches are as long as the board is wide, plus 10% on either side
+
+
+def labels_as_findings(strip: Strip, face: str, shapes: Iterable[Shape], classes: Classes) -> Iterator[Finding]:
+    """Labelled marks get their strength as found ones do, so that the same rules can judge both."""
+    for shape in shapes:
+        if finding := to_finding(
+            strip, face, shape.defect, shape.outline, 1.0, classes(shape.defect).kind == "periodic"
+        ):
+            yield finding
 
 
 def only_checked(result: BoardResult, checked: Collection[str]) -> BoardResult:

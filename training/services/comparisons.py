@@ -13,15 +13,14 @@ from inspection.services import originals
 from inspection.services.model_store import active_model, local_folder
 from inspection.services.rules import current_rules
 from inspection.vision.classes import Classes
-from inspection.vision.findings import to_finding
 from inspection.vision.pipeline import Inspector, Order
-from inspection.vision.results import BoardResult, pack
+from inspection.vision.results import BoardResult, Finding, pack
 from inspection.vision.runtime import DamageModel
 from inspection.vision.verdict import Rules
 
 from .. import TRAINING_QUEUE
 from ..engine.snapshot import UnusableFace, labelled_strip
-from ..engine.tally import only_checked, tally
+from ..engine.tally import labels_as_findings, only_checked, tally
 from ..models import ComparedBoard, Comparison, Promotion, Trial
 from ..queries import current_labels, labelled_faces
 
@@ -94,14 +93,12 @@ def _labels_as_result(
     if any(image.slot.key not in revision.images for image in revision.board.images.all()):
         raise UnusableFace("Only some of its images are labelled.")
     faces = list(labelled_faces(revision.board, revision))
-    findings = []
+    findings: list[Finding] = []
     for face in faces:
         strip, shapes = labelled_strip(face)
-        findings += [
-            to_finding(strip, face.face, s.defect, s.outline, 1.0, classes(s.defect).kind == "periodic") for s in shapes
-        ]
+        findings += labels_as_findings(strip, face.face, shapes, classes)
     checked = frozenset.intersection(*(face.checked for face in faces))
-    return only_checked(replace(inspected, findings=tuple(filter(None, findings))), checked), checked
+    return only_checked(replace(inspected, findings=tuple(findings)), checked), checked
 
 
 HANDLER = Handler("compare", TRAINING_QUEUE, _run, give_up=lambda job: None)  # the page shows the job's error

@@ -1,0 +1,44 @@
+"""What the starter model's verdicts cost against those that the labels give, under the initial rules.
+
+python -m benchmarks.verdicts SOFTWOOD [--split test]
+"""
+
+import argparse
+from pathlib import Path
+
+from inspection.vision.card import STARTER_FOLDER
+from inspection.vision.classes import defect_class
+from inspection.vision.findings import find
+from inspection.vision.results import BoardResult, Face
+from inspection.vision.runtime import DamageModel
+from inspection.vision.verdict import Rules
+from training.engine.figures import HEADLINE, ROLLER_MARKS, Scores
+from training.engine.snapshot import labelled_strip
+from training.engine.tally import labels_as_findings, tally
+from training.starter import softwood_faces
+
+RULES = {"all initial rules": Rules(), "roller marks alone": Rules(cut_from_mm={})}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("softwood", type=Path)
+    parser.add_argument("--split", default="test")
+    options = parser.parse_args()
+    model, boards = DamageModel(STARTER_FOLDER), []
+    for face in softwood_faces(options.softwood):
+        if face.split == options.split:
+            strip, shapes = labelled_strip(face)
+            faces = (Face(face.face, strip.length_mm, strip.width_mm, ()),)
+            both = find(model, strip, face.face), labels_as_findings(strip, face.face, shapes, defect_class)
+            boards.append((*(BoardResult(faces, tuple(findings), (), True) for findings in both), face.checked))
+    for name, rules in RULES.items():
+        scores = Scores([tally(*board, rules, defect_class) for board in boards])
+        print(f"{name}; the labels yield {scores.total('best_kept_mm') / scores.total('length_mm'):.3f}")
+        for measure in HEADLINE + ROLLER_MARKS * bool(rules.cut_from_mm):
+            figure = scores.figure(measure)
+            print(f"  {measure.title:24}{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})")
+
+
+if __name__ == "__main__":
+    main()
