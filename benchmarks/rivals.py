@@ -68,6 +68,7 @@ def main():
     files = sorted(map(str, Path(sys.argv[1]).glob("*.jpg")))
     cv2.setNumThreads(1)
     methods = {"yolo": (yolo(), files), "vgg": (vgg(), files[:6])}
+    torch.set_num_threads(CORES)  # importing ultralytics leaves torch with one
     for run, _ in methods.values():
         run(files[:2])
     print("ready", flush=True)

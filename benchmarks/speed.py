@@ -41,7 +41,6 @@ STAGES = (
 
 
 def stage_times(run):
-    """Time on a core, summed over the cores."""
     spent = Counter()
 
     def timed(stage, function):
@@ -116,7 +115,8 @@ def main():
         ratio = median(values) / median(times["Timberweb"])
         print(f"  {name:32}{median(values):8.0f} ({min(values):.0f} to {max(values):.0f})  {ratio:.2f}×")
     print("Stages, ms of one core per board")
-    rounds = [stage_times(in_a_stream) for _ in range(5)]
+    with patch.object(inspector, "_pool", ThreadPoolExecutor(1)):  # so that no stage is charged for waiting
+        rounds = [stage_times(in_a_stream) for _ in range(3)]
     for stage, _, _ in STAGES:
         print(f"  {stage:32}{1000 * median(spent[stage] for spent in rounds) / len(orders):8.1f}")
     print(f"Resident memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")

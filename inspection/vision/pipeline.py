@@ -46,11 +46,12 @@ class _FaceOutcome:
 
 
 class Inspector:
-    """Each core takes a whole face, from decoding to findings, so no core waits for another's stage."""
+    """Each thread takes a whole face, from decoding to findings, so no core waits for another's stage."""
 
     def __init__(self, model: DamageModel) -> None:
         self.model = model
-        self._threads = min(cpu_count(), 4)  # each holds a face's activations; more cores are for more workers
+        # One more than the cores keeps them busy while a thread waits for Python's lock. Each holds a face in memory.
+        self._threads = min(cpu_count() + 1, 4)
         self._pool = ThreadPoolExecutor(self._threads, "inspect")
         cv2.setNumThreads(1)
         # Once glibc has freed a block this large, it reuses picture-sized blocks and stops mapping them afresh.
