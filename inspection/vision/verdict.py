@@ -103,7 +103,8 @@ def _describe(findings: list[Finding], classes: Classes, name_faces: bool) -> st
         place = f"from {start} to {end} m" if finding.end_mm - finding.start_mm >= 50 else f"at {start} m"
         notes = [finding.face] * name_faces + ([] if finding.strength is None else [f"strength {finding.strength:.1f}"])
         phrases.append(f"{classes(finding.defect).title.lower()} {place}" + (f" ({', '.join(notes)})" if notes else ""))
-    if others := len(findings) - len(named):
+    phrases = list(dict.fromkeys(phrases))  # two knots may stand side by side
+    if others := len(findings) - len(phrases):
         phrases.append(f"{others} more")
     text = " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
     return f"{text[0].upper()}{text[1:]}."

@@ -13,7 +13,7 @@ from ..models import Run
 from ..queries import current_labels, take_stock
 from ..services.runs import cancel_run, create_run, queue_run
 
-_SECONDS_PER_BOARD = 0.5  # to prepare a board before training, and to tune and compare on it afterwards
+_SECONDS_PER_BOARD = 1.0  # to prepare a board before training, and to tune and compare on it afterwards
 
 
 def new_run(request: HttpRequest) -> HttpResponse:
