@@ -304,7 +304,6 @@ class Migration(migrations.Migration):
                 ("length_mm", models.FloatField(null=True)),
                 ("width_mm", models.FloatField(null=True)),
                 ("face_count", models.IntegerField()),
-                ("finding_count", models.IntegerField()),
                 ("packed", models.BinaryField()),
                 (
                     "board",

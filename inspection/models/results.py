@@ -36,7 +36,6 @@ class Inspection(models.Model):
     length_mm = models.FloatField(null=True)
     width_mm = models.FloatField(null=True)
     face_count = models.IntegerField()
-    finding_count = models.IntegerField()
     packed = models.BinaryField()
 
     def __str__(self) -> str:

@@ -70,7 +70,6 @@ def _record(
         length_mm=result.length_mm,
         width_mm=result.width_mm,
         face_count=len(result.faces),
-        finding_count=len(result.findings),
         packed=pack(result),
     )
     verdict = judge(result, rules.value, classes)

@@ -13,7 +13,7 @@ from .arrays import Pixels, Plane
 from .card import COARSE_STRIDE, GAUGE_READINGS, Gauge
 from .geometry import three_taps
 from .marks import find_pitch, shifted
-from .strip import WOOD_LEVEL
+from .strip import DARK_LEVEL, WOOD_LEVEL, lit_wood
 
 _CLEAR = -9.0
 _SUSPECT, _SUSPECT_PEAK, _MIN_CELLS = -3.0, -1.0, 6  # logits, and the least length that can show a pitch
@@ -64,7 +64,7 @@ def take_readings(pixels: Pixels, logits: Plane, mm_per_px: float) -> tuple[Plan
 
 def _measure(wood: Pixels, belief: Plane, mm_per_px: float) -> list[Plane]:
     grey = cv2.cvtColor(wood, cv2.COLOR_BGR2GRAY)
-    is_wood = (cv2.erode(grey, np.ones((3, 3), np.uint8)) > 0.4 * WOOD_LEVEL).astype(np.float32)
+    is_wood = lit_wood(grey).astype(np.float32)
     light = grey.astype(np.float32) + 1
     soft = cv2.sepFilter2D(light, -1, three_taps(0.25), _ACROSS)
     detail = (soft / cv2.blur(soft, (11, 1)) - 1).clip(-0.12, 0.12) * is_wood
@@ -96,7 +96,7 @@ def _spectrum(pixels: Pixels) -> Plane:
     """Of the wood's texture along the board. It tells how much the lens and resampling have faded thin marks."""
     height, length = pixels.shape[:2]
     rows = pixels[height // 5 : height * 4 // 5 : 8, : length // _SEGMENT_PX * _SEGMENT_PX, 1].reshape(-1, _SEGMENT_PX)
-    rows = np.log(rows[rows.min(axis=1, initial=255) > 0.4 * WOOD_LEVEL].astype(np.float32))
+    rows = np.log(rows[rows.min(axis=1, initial=255) > DARK_LEVEL].astype(np.float32))
     if not len(rows):
         return np.zeros(len(_BANDS))
     waves = np.fft.rfft((rows - rows.mean(axis=1, keepdims=True)) * np.hanning(_SEGMENT_PX).astype(np.float32))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Plane, Points
 from .geometry import bounds, fill, three_taps
-from .strip import WOOD_LEVEL, Strip
+from .strip import Strip, lit_wood
 
 MIN_PITCH_MM, MAX_PITCH_MM = 5.0, 120.0
 _MIN_REPEATS = 3
@@ -43,7 +43,7 @@ def _detail(strip: Strip, outline: Points) -> tuple[Plane, Plane]:
     grey = cv2.cvtColor(strip.pixels[top : math.ceil(y + height), left : math.ceil(x + width)], cv2.COLOR_BGR2GRAY)
     inside = np.zeros(grey.shape, np.float32)
     fill(inside, outline - (left, top), 1)
-    inside[cv2.erode(grey, np.ones((3, 3), np.uint8)) < 0.4 * WOOD_LEVEL] = 0  # the belt and dark knots
+    inside[~lit_wood(grey)] = 0
     smooth = cv2.sepFilter2D(grey, cv2.CV_32F, _SOFTEN, _SOFTEN) + 1
     return (smooth / cv2.blur(smooth, (11, 1)) - 1).clip(-0.15, 0.15) * inside, inside
 

@@ -18,12 +18,8 @@ class Matches:
     labels: int
 
     @property
-    def f1_curve(self) -> Plane:
-        return 2 * self.hits.cumsum() / (np.arange(1, len(self.hits) + 1) + self.labels)
-
-    @property
     def f1(self) -> float:
-        return float(self.f1_curve[-1]) if len(self.hits) else 0.0
+        return float(2 * self.hits.sum() / (len(self.hits) + self.labels)) if len(self.hits) else 0.0
 
     @property
     def average_precision(self) -> float:

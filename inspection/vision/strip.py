@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
@@ -14,6 +15,7 @@ from .level import GRID_PX, Piece
 from .overlap import Joint
 
 WOOD_LEVEL = 128  # each channel is scaled so that typical wood has this value, whatever the lamps' power and colour
+DARK_LEVEL = 0.4 * WOOD_LEVEL  # below this lie the belt and dark knots
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,15 @@ class Strip:
     def width_mm(self) -> float:
         return self.width_px * self.mm_per_px
 
-    @property
+    @cached_property
     def to_mm(self) -> Affine:
         """To millimetres along the board from its start, and across it from its upper edge."""
         return Affine.shift(-self.start_x, -self.top_y).then(Affine.scale(self.mm_per_px, self.mm_per_px))
+
+
+def lit_wood(grey: Plane) -> Plane:
+    """Where a strip's contrast can be measured: clear of anything dark, and of its rim."""
+    return cv2.erode(grey, np.ones((3, 3), np.uint8)) > DARK_LEVEL
 
 
 def join(pieces: Sequence[Piece], joints: Sequence[Joint], mm_per_px: float) -> Strip:

@@ -116,10 +116,11 @@ class Crops:
             if not layer.periodic and width * height < _SMALL_AREA_PX:
                 around = corners((x - 2, y - 2, width + 4, height + 4)) / FINE_STRIDE
                 fill(emphasis[layer.channel], around, min(3.0, math.sqrt(_SMALL_AREA_PX / (width * height + 1))))
-        return _shares(fine, FINE_STRIDE), _shares(coarse, COARSE_STRIDE), emphasis
+        return cell_shares(fine, FINE_STRIDE), cell_shares(coarse, COARSE_STRIDE), emphasis
 
 
-def _shares(masks: Plane, stride: int) -> Plane:
+def cell_shares(masks: Plane, stride: int) -> Plane:
+    """How much of each map cell a stack of 0-or-255 masks covers."""
     count, height, length = masks.shape
     small = cv2.resize(masks.reshape(-1, length), None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_AREA)
     return small.reshape(count, height // stride, length // stride).astype(np.float32) / 255

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 import torch
 from torch import nn
@@ -16,6 +15,7 @@ from inspection.vision.geometry import fill, resize
 from inspection.vision.level import GRID_PX
 from inspection.vision.strip_net import StripNet
 
+from .crops import cell_shares
 from .other_cameras import other_optics, other_pixel_size
 from .snapshot import MM_PER_PX, Sample
 
@@ -71,9 +71,9 @@ def _examples(
         for shape in sample.shapes:
             if shape.defect in layer.classes:
                 fill(mask, transform.apply(shape.outline), 255)
-        shares = cv2.resize(mask, None, fx=1 / COARSE_STRIDE, fy=1 / COARSE_STRIDE, interpolation=cv2.INTER_AREA)
+        shares = cell_shares(mask[None], COARSE_STRIDE)[0]
         suspects, readings = read(pixels)
         for camera in cameras:
             twin_suspects, twins = read(camera(pixels, random))
             both = suspects & twin_suspects
-            yield readings[both[suspects]], twins[both[twin_suspects]], shares[both].astype(np.float32) / 255
+            yield readings[both[suspects]], twins[both[twin_suspects]], shares[both]
