@@ -30,7 +30,7 @@ from inspection.vision.decode import MAX_FILE_BYTES
 from tests.browser import manager
 from tests.installation import Installation
 
-from .measuring import copy_boards, measured, time_command, wait_for_verdicts
+from .measuring import by_board, copy_boards, measured, time_command, wait_for_verdicts
 
 
 class Mill:
@@ -67,11 +67,6 @@ class Mill:
                 assert all(status < 300 for status, _ in pool.map(self.post, by_board(folder)))
         else:
             self.upload(folder.with_suffix(".zip") if door == "ZIP" else folder)
-
-
-def by_board(folder):
-    files = sorted(folder.iterdir())
-    return [files[first : first + 6] for first in range(0, len(files), 6)]
 
 
 @contextmanager

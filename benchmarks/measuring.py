@@ -22,12 +22,17 @@ def board_copy(incoming, number, mark=""):
     }
 
 
-def copy_boards(incoming, folder, count):
+def copy_boards(incoming, folder, count, first=0):
     folder.mkdir()
-    for number in range(count):
+    for number in range(first, first + count):
         for name, data in board_copy(incoming, number, folder).items():
             (folder / name).write_bytes(data)
     return folder
+
+
+def by_board(folder):
+    files = sorted(folder.iterdir())
+    return [files[first : first + 6] for first in range(0, len(files), 6)]
 
 
 @contextmanager
