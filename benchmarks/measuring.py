@@ -11,6 +11,7 @@ import psutil
 from .cameras import ACROSS, ALONG
 
 SCALE = "--mm-per-px", f"{ALONG},{ACROSS}"
+_INSPECTED = "SELECT count(*) FROM inspection_board WHERE verdict_id IS NOT NULL"
 
 
 def board_copy(incoming, number, mark=""):
@@ -68,10 +69,7 @@ def time_command(installation, name, boards, *arguments, status=0, **options):
         assert process.wait() == status
 
 
-def inspected(installation):
-    return installation.query("SELECT count(*) FROM inspection_board WHERE verdict_id IS NOT NULL")[0][0]
-
-
 def wait_for_verdicts(installation, count):
-    while inspected(installation) < count:
-        time.sleep(0.1)
+    with installation.database() as database:
+        while database.execute(_INSPECTED).fetchone()[0] < count:
+            time.sleep(0.1)

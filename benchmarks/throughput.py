@@ -2,8 +2,9 @@
 
 python -m benchmarks.throughput INCOMING [--boards 300] [--set-ups embedded servers s3] [--doors folder API]
 
-"servers" is PostgreSQL and Redis, and "s3" adds SeaweedFS. They and the posting client share the cores. A door's time
-runs from the first file to the last verdict, and `inspect` is not charged for its start.
+"servers" is PostgreSQL and Redis, and "s3" adds SeaweedFS. They and the posting client share the cores. Each time runs
+to the last verdict, less that of a run of six boards, which leaves out the start of `inspect` and the second for which
+a watched file must be unchanged.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from tests.servers import Servers
 from .measuring import SCALE, by_board, copy_boards, wait_for_verdicts
 
 SET_UPS, DOORS = ("embedded", "servers", "s3"), ("folder", "API")
-_WARMING_BOARDS = 6
+_FEW = 6
 _SENDERS = 2
 
 
@@ -50,7 +51,7 @@ def time_inspect(options, work):
         subprocess.run(command, check=True, capture_output=True)
         return time.perf_counter() - start, sum(os.times()[2:4]) - before
 
-    few, many = run(_WARMING_BOARDS), run(_WARMING_BOARDS + options.boards)
+    few, many = run(_FEW), run(_FEW + options.boards)
     report("inspect", options.boards, many[0] - few[0], {"inspect": many[1] - few[1]})
     return many[0] - few[0]
 
@@ -89,13 +90,16 @@ def time_doors(options, set_up, against):
             return Counter(seconds | {"client": core_seconds(psutil.Process(), False), "idle": idle})
 
         for door in options.doors:
-            for count in (_WARMING_BOARDS, options.boards):
-                folder = copy_boards(options.incoming, work / f"{door}{count}", count, first=total)
+            runs = []
+            for count in (_FEW, _FEW, _FEW + options.boards):  # the first warms up
+                folder = copy_boards(options.incoming, work / f"from{total}", count, first=total)
                 os.sync()
                 start, before = time.perf_counter(), spent()
                 send(installation, token, door, folder)
                 wait_for_verdicts(installation, total := total + count)
-            report(f"{set_up}, {door}", count, time.perf_counter() - start, spent() - before, against)
+                runs.append((time.perf_counter() - start, spent() - before))
+            _, few, many = runs
+            report(f"{set_up}, {door}", options.boards, many[0] - few[0], many[1] - few[1], against)
 
 
 def main():

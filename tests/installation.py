@@ -153,10 +153,13 @@ class Installation:
     def role(self, name):
         return [process for process in self.processes() if is_running(process) and name in process.cmdline()][-1]
 
-    def query(self, sql, file="timberweb.sqlite3", seconds=60):
-        """Straight to its database, which is much quicker than a command."""
+    def database(self, file="timberweb.sqlite3", seconds=60):
         url = self.environment.get("DATABASE_URL")
-        with closing(psycopg.connect(url) if url else sqlite3.connect(self.data / file, seconds)) as database:
+        return closing(psycopg.connect(url, autocommit=True) if url else sqlite3.connect(self.data / file, seconds))
+
+    def query(self, sql, *place, **options):
+        """Straight to its database, which is much quicker than a command."""
+        with self.database(*place, **options) as database:
             rows = database.execute(sql).fetchall()
             database.commit()
         return rows

@@ -34,6 +34,7 @@ def serve(host: str, port: int) -> None:
         threads=_THREADS,
         max_request_body_size=2 * MAX_MODEL_BYTES + 100_000,
         inbuf_overflow=settings.FILE_UPLOAD_MAX_MEMORY_SIZE,
+        recv_bytes=1_000_000,  # by default a board comes in two hundred turns of the loop
         ident="",
         **(proxy if settings.TRUSTED_PROXY else {}),
     )

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
+from django.db import connection
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions, mixins, views, viewsets
@@ -17,7 +18,8 @@ from ..formats.manifest import BOARD_COLUMNS
 from ..formats.report import finding_records
 from ..models import Batch, Board, Line
 from ..queries.boards import with_tallies
-from ..services.intake import line_named, read_image, read_upload
+from ..services.arrivals import Arrival, read_images, read_upload
+from ..services.intake import line_named
 from ..services.streams import API, receive_board
 from ..vision.naming import compile_pattern, group_boards, read_name
 from . import filters, serializers
@@ -63,26 +65,36 @@ class Boards(Listed):
         """
         seconds, form = _seconds_to_wait(request), serializers.NewBoard(data=request.data)
         form.is_valid(raise_exception=True)
-        board_id, is_new = _take(form.validated_data)
-        board = self._awaited(board_id, seconds)
+        board, is_new = _take(form.validated_data)
+        if seconds or not is_new:
+            board = self._awaited(board.pk, seconds)
         status = 202 if not board.current else 201 if is_new else 200
         return Response(
             serializers.board_result(board),
             status,
-            headers={"Location": reverse("board-detail", [board_id], request=request)},
+            headers={"Location": reverse("board-detail", [board.pk], request=request)},
         )
 
     def _awaited(self, board_id: int, seconds: float) -> Board:
-        deadline = time.monotonic() + seconds
         if seconds and _waiters.acquire(blocking=False):
             try:
-                while time.monotonic() < deadline and Board.objects.filter(pk=board_id, job__isnull=False).exists():
-                    time.sleep(_POLL_SECONDS)
+                _wait_for(board_id, time.monotonic() + seconds)
             finally:
                 _waiters.release()
         if (board := super().get_queryset().prefetch_related("images").filter(pk=board_id).first()) is None:
             raise exceptions.NotFound("The board's batch has been deleted.")
         return board
+
+
+def _wait_for(board_id: int, deadline: float) -> None:
+    """Building the query costs ten times as much as asking it, so that is done once."""
+    waiting = Board.objects.filter(pk=board_id, job__isnull=False).order_by().values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        while time.monotonic() < deadline:
+            cursor.execute(*waiting)
+            if not cursor.fetchall():
+                return
+            time.sleep(_POLL_SECONDS)
 
 
 def _seconds_to_wait(request: Request) -> float:
@@ -91,7 +103,7 @@ def _seconds_to_wait(request: Request) -> float:
     return form.validated_data["wait"]
 
 
-def _take(values: dict[str, Any]) -> tuple[int, bool]:
+def _take(values: dict[str, Any]) -> tuple[Board, bool]:
     line, files = _line(values.get("line")), values["images"]
     paths = [path.replace("\\", "/") for path in values.get("paths") or (file.name for file in files)]
     slots = [read_name(str(n), path, compile_pattern(line.name_pattern)) for n, path in enumerate(paths)]
@@ -100,24 +112,25 @@ def _take(values: dict[str, Any]) -> tuple[int, bool]:
         problem = f"The names make {len(boards)} boards by the line's pattern, {line.name_pattern}. Post one at a time."
         raise exceptions.ValidationError({"images": [problem]})
     details = {name: values[name] for name in BOARD_COLUMNS if name in values}
-    images = [
-        read_image(slot, partial(read_upload, file), None, details) for slot, file in zip(slots, files, strict=True)
-    ]
+    images = read_images(
+        Arrival(slot, partial(read_upload, file), details=details) for slot, file in zip(slots, files, strict=True)
+    )
     if all(image.refusal for image in images):
         raise exceptions.ValidationError({"images": [f"{image.path}: {image.refusal}" for image in images]})
     board, changed = receive_board(
         line, API, images, {name: values[name] for name in Batch.FIELDS_OF_GOODS if name in values}
     )
     assert board
-    return board.pk, changed
+    return board, changed
 
 
 def _line(name: str | None) -> Line:
-    real = Line.objects.exclude(batches__synthetic=True)
-    if name is None and real.count() <= 1:
-        return line_named()
-    if line := real.filter(name__iexact=name or "").first():
-        return line
+    real = list(Line.objects.exclude(batches__synthetic=True))
+    if name is None and len(real) <= 1:
+        return real[0] if real else line_named()
+    named = [line for line in real if line.name.casefold() == (name or "").casefold()]
+    if named:
+        return named[0]
     raise exceptions.ValidationError({"line": [f"Give one of the lines: {', '.join(map(str, real))}."]})
 
 

@@ -14,10 +14,11 @@ from ..formats.labels import ImageLabels, LabelSet
 from ..formats.manifest import BATCH_COLUMNS, MAX_TEXT, Entry
 from ..models import Batch, Line
 from ..vision.camera import CameraSetup
-from ..vision.decode import UnreadableImage, decode, upright_size
+from ..vision.decode import UnreadableImage, checked_size, upright_size
 from ..vision.naming import group_boards
+from .arrivals import Arrival, read_in_lots
 from .inspecting import queue_boards
-from .intake import add_image, line_named, new_batch, read_image, sort_into_boards
+from .intake import add_images, line_named, new_batch, sort_into_boards
 from .label_imports import check_size, store_labels
 
 
@@ -49,7 +50,7 @@ def check(delivery: Delivery, advance: Callable[[], object]) -> Receipt:
         readable = set()
         for entry in entries:
             try:
-                decode(read_image_file(entry.slot.key))
+                checked_size(read_image_file(entry.slot.key))
                 readable.add(entry.slot)
             except UnreadableImage as error:
                 receipt.refused.append((entry.slot.path, str(error)))
@@ -65,15 +66,12 @@ def import_boards(delivery: Delivery, advance: Callable[[], object]) -> Receipt:
     for entries in by_batch(delivery.entries).values():
         batch = _batch(delivery, entries[0])
         keys = set()
-        for entry in entries:
-            key = entry.slot.key
-            image = add_image(
-                batch, read_image(entry.slot, partial(read_image_file, key), file_time(key), entry.details)
-            )
-            keys.add(image.slot.key)
-            if image.refusal:
-                receipt.refused.append((image.path, image.refusal))
-            advance()
+        for lot in read_in_lots(map(_arrival, entries)):
+            for image in add_images(batch, lot):
+                keys.add(image.slot.key)
+                if image.refusal:
+                    receipt.refused.append((image.path, image.refusal))
+                advance()
         with transaction.atomic():
             boards = sort_into_boards(batch)
             queue_boards(boards)
@@ -85,6 +83,10 @@ def import_boards(delivery: Delivery, advance: Callable[[], object]) -> Receipt:
             receipt.new_classes += store_labels(delivery.labels, own)
             receipt.labelled_images += len(own)
     return receipt
+
+
+def _arrival(entry: Entry) -> Arrival:
+    return Arrival(entry.slot, partial(read_image_file, entry.slot.key), file_time(entry.slot.key), entry.details)
 
 
 def _match_labels(delivery: Delivery) -> dict[str, ImageLabels]:

@@ -33,15 +33,14 @@ def queue_boards(boards: Sequence[Board], urgent: bool = True, per_job: int = BO
         )
 
 
-def queue_live(board: Board) -> None:
-    """It joins a job that still waits, if there is one, since boards in a row are inspected faster."""
+def live_job() -> Job:
+    """For one more board: a job that still waits, if there is one, since boards in a row are inspected faster.
+
+    Its row is held until the commit, so no worker can claim it without that board.
+    """
     waiting = Job.objects.filter(kind=HANDLER.kind, state=Job.State.WAITING, urgent=True, attempts=0)
-    job = waiting.order_by("-id").first()
-    # The update holds the job's row until the commit, so no worker can claim it without this board.
-    if job and job.boards.count() < BOARDS_PER_JOB and waiting.filter(pk=job.pk).update(urgent=True):
-        Board.objects.filter(pk=board.pk).update(job=job)
-    else:
-        queue_boards([board])
+    job = waiting.select_for_update(no_key=True).order_by("-id").first()
+    return job if job and job.boards.count() < BOARDS_PER_JOB else enqueue(HANDLER)
 
 
 def warm_up() -> None:

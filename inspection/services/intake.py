@@ -1,35 +1,29 @@
-"""Take files in and sort them into boards. Every door comes through here.
+"""Sort the images that have arrived into boards.
 
 A batch is sent file by file and sorted when it is finished. A stream brings one board at a time: see `streams`.
 """
 
 import re
-import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
-from typing import Any
 
-from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Min
 from django.utils import timezone
 
 from ..formats.archive import climbs_out
 from ..models import Batch, Board, Image, Line
 from ..queries.shifts import shift_at
-from ..vision.decode import UnreadableImage, check_file_size, decode
-from ..vision.naming import BoardFiles, Slot, group_boards
-from . import disk, originals
+from ..vision.naming import BoardFiles, group_boards
+from . import originals
+from .arrivals import aware
 from .species import species_named
 
 DEFAULT_LINE = "Line 1"
 MAX_PATH_LENGTH = 500
 _EARLIEST_TIME = datetime(1990, 1, 1, tzinfo=UTC)  # a file from before has lost its time
 _CLOCK_ERROR = timedelta(minutes=5)
-_FRESH = timedelta(hours=1)  # well under the shortest time for which images are kept
-
-_decoding = threading.BoundedSemaphore(2)  # bounds memory when many large images arrive at once
 
 
 def line_named(name: str = "") -> Line:
@@ -50,49 +44,25 @@ def path_problem(path: str) -> str | None:
     return f"{path} points outside its folder." if climbs_out(path) else None
 
 
-def read_upload(file: UploadedFile) -> bytes:
-    check_file_size(file.size or 0)
-    return file.read()
-
-
-def read_image(
-    slot: Slot, read: Callable[[], bytes], file_time: datetime | None = None, details: Mapping[str, Any] | None = None
-) -> Image:
-    """Stores the original if it is sound. The row is not yet saved, and has no batch. Raises DiskFull."""
-    disk.check_room()
-    image = Image(path=slot.path, board_name=slot.board, face=slot.face, number=slot.number, details=details or {})
-    image.file_time = file_time and _aware(file_time)
-    try:
-        data = read()
-        image.size_bytes, sha256 = len(data), originals.digest(data)
-        if known := next(iter(Image.objects.filter(sha256=sha256).order_by()[:1]), None):
-            image.height_px, image.width_px = known.height_px, known.width_px
-            _store_again(known, data)
-        else:
-            with _decoding:
-                image.height_px, image.width_px = decode(data).shape[:2]
-            originals.store(sha256, data)
-        image.sha256 = sha256
-    except UnreadableImage as error:
-        image.refusal = str(error)
-    return image
-
-
-def _store_again(known: Image, data: bytes) -> None:
-    """One fresh row keeps a file. Renewing it first waits for a removal that is under way, and stops any later one."""
-    now = timezone.now()
-    if is_stale := now - known.stored_at > _FRESH:
-        Image.objects.filter(pk=known.pk).update(stored_at=now)
-    originals.store(known.sha256, data)
-    if is_stale or known.removed_at:
-        originals.note_back([known.sha256])
-
-
 @transaction.atomic
-def add_image(batch: Batch, image: Image) -> Image:
+def add_images(batch: Batch, images: Sequence[Image]) -> list[Image]:
     """Sending a file again adds nothing. A good copy or a retake takes the place of a bad image."""
-    _lock(batch)
-    image.batch = batch
+    lock(batch)
+    for image in images:
+        image.batch = batch
+    if _have_namesakes(batch, images):
+        return [_add_among_namesakes(image) for image in images]
+    return Image.objects.bulk_create(images)
+
+
+def _have_namesakes(batch: Batch, images: Sequence[Image]) -> bool:
+    own, paths = batch.images.order_by().values_list("path", flat=True), [image.path for image in images]
+    near = [*own.filter(board_name__in={image.board_name for image in images}), *paths]
+    in_folders = {PurePosixPath(path).name for path in near if "/" in path}
+    return len(set(paths) - in_folders) < len(paths) or own.filter(path__in=paths).exists()
+
+
+def _add_among_namesakes(image: Image) -> Image:
     namesakes = _namesakes(image)
     if known := next((other for other in namesakes if other.sha256 == image.sha256), None):
         return known
@@ -132,7 +102,7 @@ def replace_image(old: Image, new: Image) -> None:
 
 def sort_into_boards(batch: Batch) -> list[Board]:
     """Returns the boards that are new or have changed; queue them in the same transaction."""
-    _lock(batch)
+    lock(batch)
     if batch.is_stream:  # it may hold two boards of one name, which only their arrival told apart
         return []
     images = {image.slot.key: image for image in batch.images.filter(replaced=False)}
@@ -169,7 +139,7 @@ def new_board(batch: Batch, name: str, images: Sequence[Image]) -> Board:
 def capture_time(images: Iterable[Image]) -> datetime:
     """As the mill says; otherwise the time of the first file, if it is credible; otherwise now."""
     now, images = timezone.now(), list(images)
-    said = [_aware(datetime.fromisoformat(image.details["time"])) for image in images if "time" in image.details]
+    said = [aware(datetime.fromisoformat(image.details["time"])) for image in images if "time" in image.details]
     stamped = [time for image in images if (time := image.file_time) and _EARLIEST_TIME < time < now + _CLOCK_ERROR]
     return min(said or stamped or [now])
 
@@ -182,16 +152,15 @@ def settle_board(board: Board, files: BoardFiles, images: Sequence[Image]) -> bo
     board.signature, board.missing = signature, [[slot.face, slot.number] for slot in files.slots if not slot.key]
     board.reviewed_at = None
     board.save(update_fields=["signature", "missing", "reviewed_at"] if board.pk else None)
-    Image.objects.filter(pk__in=[image.pk for image in images]).update(board=board)
+    if joining := [image.pk for image in images if image.board_id != board.pk]:
+        Image.objects.filter(pk__in=joining).update(board=board)
     return True
 
 
-def _aware(time: datetime) -> datetime:
-    return time if time.tzinfo else timezone.make_aware(time)
-
-
-def _lock(batch: Batch) -> None:
-    Batch.with_deleted.select_for_update(no_key=True).only("id").get(pk=batch.pk)
+def lock(row: Batch | Line) -> None:
+    """Until the commit. SQLite has one lock for everything, which the transaction holds."""
+    if connection.features.has_select_for_update:
+        type(row)._base_manager.select_for_update(no_key=True).values_list("pk").get(pk=row.pk)
 
 
 def _split_by_content(images: Iterable[Image]) -> str:

@@ -17,12 +17,12 @@ from ..vision.naming import BoardFiles, Slot, compile_pattern, group_boards, lay
 from ..vision.pipeline import OPPOSITE_FACES, Order, load_pictures, survey
 from ..vision.results import BoardResult
 from . import originals
-from .intake import read_image
+from .arrivals import Arrival, read_images
 
 
 def begin(line: Line, files: Mapping[str, Callable[[], bytes]]) -> list[str]:
     """Starts from the line's set-up, or from a draft that is under way. Returns why any file was refused."""
-    images = [read_image(Slot("", path, ""), read) for path, read in files.items()]
+    images = read_images(Arrival(Slot("", path, ""), read) for path, read in files.items())
     if refusals := [f"{image.path}: {image.refusal}" for image in images if image.refusal]:
         return refusals
     digests = {"files": {image.path: image.sha256 for image in images}}

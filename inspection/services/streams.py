@@ -14,8 +14,8 @@ from django.utils import timezone
 from ..models import Batch, Board, Image, Line, Running, User
 from ..queries.shifts import shift_at
 from ..vision.naming import Layout, Slot, group_boards, layout_of
-from .inspecting import queue_boards, queue_live
-from .intake import capture_time, is_faulty, new_board, replace_image, settle_board
+from .inspecting import live_job, queue_boards
+from .intake import capture_time, is_faulty, lock, new_board, replace_image, settle_board
 from .rules import are_judged_alike
 
 WATCHED, API = "watched folder", "API"
@@ -26,7 +26,7 @@ def running_at(line: Line, moment: datetime) -> Running:
     return line.runnings.filter(since__lte=moment).last() or Running()
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def receive_board(
     line: Line, door: str, images: Sequence[Image], goods: Mapping[str, Any] | None = None
 ) -> tuple[Board | None, bool]:
@@ -34,7 +34,7 @@ def receive_board(
 
     They may repeat what came before, complete a recent board, or be a new board that reuses a name.
     """
-    _lock(line)
+    lock(line)
     moment = capture_time(images)
     board = _same_board(line, images, moment)
     own = {_place(image): image for image in board.images.all()} if board else {}
@@ -43,22 +43,32 @@ def receive_board(
         if board
         else _batch(line, door, line.cameras, moment, running_at(line, moment).goods | dict(goods or {}))
     )
+    added = {}
     for image in images:
         if old := own.get(_place(image)):
             if image.refusal or image.sha256 == old.sha256:
                 continue
             replace_image(old, image)
-        else:  # a refusal that had no board to go with
-            batch.images.filter(path=image.path, board=None).exclude(refusal="").delete()
-        image.batch, own[_place(image)] = batch, image
-        image.save()
+        image.batch = batch
+        own[_place(image)] = added[_place(image)] = image
+    # Refusals that had no board to go with.
+    batch.images.filter(path__in=[image.path for image in added.values()], board=None, refusal__gt="").delete()
     if all(image.refusal for image in own.values()):
+        Image.objects.bulk_create(added.values())
         return None, False
-    board = board or new_board(batch, images[0].board_name, images)
+    is_new = board is None
+    if board is None:
+        board = new_board(batch, images[0].board_name, images)
+        board.job = live_job()
+        board.save()
+    for image in added.values():
+        image.board = board
+    Image.objects.bulk_create(added.values())
     slots = _in_one_folder(board.name, list(own.values()))
     (files,) = group_boards(slots, batch.layout, batch.layout or _recent_layout(line))
-    if changed := settle_board(board, files, list(own.values())):
-        queue_live(board)
+    if (changed := settle_board(board, files, list(own.values()))) and not is_new:
+        board.job = live_job()
+        Board.objects.filter(pk=board.pk).update(job=board.job)
     return board, changed
 
 
@@ -76,19 +86,21 @@ def _recent_layout(line: Line) -> Layout:
 
 
 def _same_board(line: Line, images: Sequence[Image], moment: datetime) -> Board | None:
-    namesakes = (
-        Board.objects.alias(plain=Lower("name"))
-        .filter(plain=Lower(Value(images[0].board_name)), batch__line=line, batch__is_stream=True)
-        .select_related("batch", "verdict")
-        .order_by("-id")
-    )
+    digests = {image.sha256 for image in images if image.sha256}
+    sharing = Image.objects.filter(sha256__in=digests)
+    namesakes = Board.objects.alias(plain=Lower("name")).filter(plain=Lower(Value(images[0].board_name)))
+    recent = namesakes.filter(captured_at__range=(moment - LATE_IMAGE_WINDOW, moment + LATE_IMAGE_WINDOW))
+    if not (sharing.exists() or recent.exists()):  # as for nearly every board
+        return None
+    fits = Q(batch__line=line, batch__is_stream=True)
     for name, unsaid in (("package", ""), ("position", None)):
         if (said := images[0].details.get(name, unsaid)) != unsaid:
-            namesakes = namesakes.filter(Q(**{name: said}) | Q(**{name: unsaid}))
-    digests = {image.sha256 for image in images if image.sha256}
-    sharing = Image.objects.filter(sha256__in=digests).values("board")
-    recent = namesakes.filter(captured_at__range=(moment - LATE_IMAGE_WINDOW, moment + LATE_IMAGE_WINDOW))
-    for board in (*namesakes.filter(pk__in=sharing)[:5], *recent[:1]):
+            fits &= Q(**{name: said}) | Q(**{name: unsaid})
+
+    def newest(boards: QuerySet[Board]) -> QuerySet[Board]:
+        return boards.filter(fits).select_related("batch", "verdict").order_by("-id")
+
+    for board in (*newest(namesakes.filter(pk__in=sharing.values("board")))[:5], *newest(recent)[:1]):
         own = {_place(image): image for image in board.images.all()}
         clashes = [old for image in images if (old := own.get(_place(image))) and image.sha256 not in ("", old.sha256)]
         is_whole = images[0].number is None
@@ -103,11 +115,12 @@ def _batch(
     line: Line, door: str, cameras: dict[str, Any], moment: datetime, goods: Mapping[str, Any], name: str = ""
 ) -> Batch:
     period = shift_at(moment)
-    key = {"line": line, "source": door, "is_stream": True, "time": period.start, **goods}
-    if known := next((batch for batch in Batch.objects.filter(**key) if batch.cameras == cameras), None):
-        return known
+    key = {"line": line, "source": door, "is_stream": True, "time": period.start}
+    for known in line.batches.filter(time=period.start, is_stream=True, source=door):
+        if known.cameras == cameras and all(getattr(known, field) == value for field, value in goods.items()):
+            return known
     name = name or f"{line.name[:100]}, {timezone.localtime(period.start):%Y-%m-%d} {period.name[:50]}".strip()
-    return Batch.objects.create(name=name, scheduled_shift=period.name, **key, **cameras)
+    return Batch.objects.create(name=name, scheduled_shift=period.name, **key, **goods, **cameras)
 
 
 @transaction.atomic
@@ -116,7 +129,7 @@ def declare(line: Line, goods: Mapping[str, Any], start: datetime, end: datetime
 
     Over a closed range, only the fields in `goods` change.
     """
-    _lock(line)
+    lock(line)
     rows = line.runnings.filter(since__gte=start)
     boards = Board.objects.filter(batch__line=line, batch__is_stream=True, captured_at__gte=start)
     if end:
@@ -147,7 +160,3 @@ def _move(batch: Batch, boards: QuerySet[Board], goods: Mapping[str, Any]) -> in
         batch.images.update(batch=target)
         batch.delete()
     return count
-
-
-def _lock(line: Line) -> None:
-    Line.objects.select_for_update(no_key=True).only("id").get(pk=line.pk)

@@ -13,7 +13,8 @@ from ..forms.lines import DragForm, OverlapForm, PixelForm, SizeForm
 from ..forms.names import NamesForm
 from ..models import Line, LineDraft
 from ..services import line_setup, pictures
-from ..services.intake import path_problem, read_upload
+from ..services.arrivals import read_upload
+from ..services.intake import path_problem
 from ..vision.calibrate import CannotCalibrate
 from ..vision.camera import Scale
 from ..vision.decode import UnreadableImage, is_image_name

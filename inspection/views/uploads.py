@@ -21,8 +21,9 @@ from ..forms.batches import UploadForm
 from ..forms.names import Grouping, NamesForm
 from ..models import Batch, Image, Line
 from ..services import disk, originals
+from ..services.arrivals import Arrival, read_images, read_upload
 from ..services.importing import line_patterns
-from ..services.intake import add_image, line_named, new_batch, path_problem, read_image, read_upload
+from ..services.intake import add_images, line_named, new_batch, path_problem
 from ..services.manifests import Manifest, plan_upload, read_row
 from ..services.retention import in_words
 from ..services.uploads import finish_upload
@@ -121,7 +122,7 @@ def take_file(request: HttpRequest, batch_id: int) -> HttpResponse:
     file_time = None
     with suppress(ValueError, OverflowError, OSError):
         file_time = datetime.fromtimestamp(int(request.POST.get("time", "")) / 1000, UTC)
-    image = add_image(batch, read_image(slot, read, file_time, details))
+    (image,) = add_images(batch, read_images([Arrival(slot, read, file_time, details)]))
     return JsonResponse({"path": image.path, "refusal": image.refusal})
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from contextlib import suppress
 from pathlib import PurePath
 
 import cv2
@@ -56,6 +57,16 @@ def upright_size(data: bytes) -> tuple[int, int]:
     header = _open_header(data)
     turned = header.format != "TIFF" and _orientation(header) > 4
     return header.size[::-1] if turned else header.size  # Pillow itself turns a TIFF's size
+
+
+def checked_size(data: bytes) -> tuple[int, int]:
+    """Width and height, if `decode` would take the file. A JPEG is read to its end, but not painted in full."""
+    if _open_header(data).format == "JPEG":
+        with suppress(ValueError):
+            simplejpeg.decode_jpeg(data, "GRAY", min_height=1, min_width=1)
+            return upright_size(data)
+    height, width = decode(data).shape[:2]
+    return width, height
 
 
 def _decode_jpeg(data: bytes) -> Pixels:

@@ -54,7 +54,7 @@ class Folder:
         path.mkdir(exist_ok=True)
         self.path, self.now = path, 0.0
         self.watch = Watch.objects.get_or_create(line=line, folder=str(path), defaults=settings)[0]
-        monkeypatch.setattr(watching, "time", SimpleNamespace(monotonic=lambda: self.now))
+        monkeypatch.setattr(watching, "time", SimpleNamespace(monotonic=lambda: self.now, thread_time=lambda: 0.0))
         self.restart()
 
     def restart(self):

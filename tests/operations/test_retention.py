@@ -79,7 +79,7 @@ def test_a_file_stays_while_any_of_its_boards_needs_it(manager, old):
 
 @pytest.mark.parametrize("moment", ["before the file is stored", "before its row is saved"])
 def test_a_file_that_arrives_again_during_a_removal_stays(manager, old, monkeypatch, moment):
-    module, name = (originals, "store") if "stored" in moment else (intake, "_lock")
+    module, name = (originals, "store") if "stored" in moment else (intake, "lock")
     step = getattr(module, name)
     monkeypatch.setattr(module, name, lambda *arguments: (remove_expired(), step(*arguments)))
     upload(manager, {"twin.jpg": ONE})

@@ -12,10 +12,11 @@ from django.utils import timezone
 from inspection.formats.labels import ImageLabels, LabelSet
 from inspection.jobs.tasks import run_in_turn
 from inspection.models import Batch, Board, Job
+from inspection.services.arrivals import Arrival, read_images
 from inspection.services.book import pin_example
 from inspection.services.corrections import read_sheet, save_sheet
 from inspection.services.inspecting import queue_boards
-from inspection.services.intake import add_image, line_named, new_batch, read_image, sort_into_boards
+from inspection.services.intake import add_images, line_named, new_batch, sort_into_boards
 from inspection.services.labels import save_labels
 from inspection.services.pictures import jpeg
 from inspection.services.species import label_batch
@@ -94,7 +95,7 @@ def _make_batch(name: str, species: str, first: int, is_labelled: bool) -> None:
             length_mm = _LENGTHS_MM[number % len(_LENGTHS_MM)]
             pixels, shapes = generate_face(species, length_mm, 2 * number + side, pitch_mm, gouged=number % 11 == 4)
             slot = Slot("", f"{board}_{face}_1.jpg", board, face, 1)
-            image = add_image(batch, read_image(slot, partial(jpeg, pixels), taken_at, details))
+            (image,) = add_images(batch, read_images([Arrival(slot, partial(jpeg, pixels), taken_at, details)]))
             labels[image.pk] = ImageLabels(image.path, pixels.shape[1::-1], tuple(shapes))
     for row in sort_into_boards(batch):
         if is_labelled:
