@@ -9,7 +9,7 @@ import numpy as np
 from .arrays import Pixels, Plane
 from .backdrop import Backdrop
 from .camera import Scale
-from .geometry import Affine, corners, resize, warp
+from .geometry import Affine, corners, resize_coarsely, warp
 from .locate import Location, Sighting
 
 GRID_PX = 16  # the network's stride. Cropping on this grid keeps findings from moving with the crop.
@@ -46,7 +46,7 @@ def board_width_mm(location: Location, scale: Scale) -> float:
 def level(seen: Sighting, scale: Scale, mm_per_px: float) -> Piece:
     pixels, location, backdrop = seen.pixels, seen.location, seen.backdrop
     angle = _angle(location, scale)
-    resized, from_image = resize(pixels, scale.along / mm_per_px, scale.across / mm_per_px)
+    resized, from_image = resize_coarsely(pixels, scale.along / mm_per_px, scale.across / mm_per_px)
     centre_line = [(x, location.centre_y + location.slope * x) for x in (location.start_x, location.end_x)]
     drift_px = abs(np.diff(from_image.apply(centre_line)[:, 1]).item())
     reach_px = location.reach_px * from_image.e + _MARGIN_PX

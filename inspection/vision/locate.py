@@ -1,6 +1,8 @@
 """Find the board in one image: which way it runs, its centre line, width and ends."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import median  # on a few values, much quicker than NumPy's
 
 import cv2
 import numpy as np
@@ -12,6 +14,7 @@ from .geometry import Affine
 
 _THUMBNAIL_PX = 256, 128  # long side, short side
 _CROSS_LINES = 48
+_ALONG_LINES = np.linspace(-0.3, 0.3, 5)[:, None]  # from the centre line, in board widths
 _BLACK, _BLANK = 36, 0.5  # brightness, and its spread, below which there is no wood to be seen
 
 
@@ -20,6 +23,10 @@ class Silhouette:
     backdrop: Backdrop
     mask: Plane  # the board, filled, at thumbnail size
     has_company: bool  # a sizeable piece of wood lies apart from it
+
+    @cached_property
+    def near(self) -> Plane:
+        return cv2.dilate(np.ascontiguousarray(self.mask), np.ones((3, 3), np.uint8)).view(bool)
 
     def transposed(self) -> "Silhouette":
         return replace(self, mask=self.mask.T)
@@ -118,10 +125,10 @@ def _locate(pixels: Pixels, silhouette: Silhouette) -> Location | None:
         return None
     top_seen, bottom_seen = tops > 0, bottoms < height
     slopes = np.concatenate([_slopes(xs[top_seen], tops[top_seen]), _slopes(xs[bottom_seen], bottoms[bottom_seen])])
-    slope = float(np.median(slopes)) if len(slopes) >= _CROSS_LINES // 8 else 0.0
+    slope = median(slopes.tolist()) if len(slopes) >= _CROSS_LINES // 8 else 0.0
     tops, bottoms = tops - slope * xs, bottoms - slope * xs
     top, bottom = (
-        float(np.median(edge[seen] if seen.mean() > 0.2 else edge))
+        median((edge[seen] if np.count_nonzero(seen) > 0.2 * len(seen) else edge).tolist())
         for edge, seen in ((tops, top_seen), (bottoms, bottom_seen))
     )
     centre_y = (top + bottom) / 2
@@ -150,7 +157,7 @@ def _goes_on_unlit(pixels: Pixels, at: Location) -> bool:
         ys = at.centre_y + at.slope * xs + np.array(offsets)[:, None] * at.height_px
         inside = (ys >= 0) & (ys < len(pixels))
         green = pixels[ys[inside].astype(int), np.broadcast_to(xs, ys.shape)[inside].astype(int), 1]
-        return float(np.median(green)) if green.size else np.nan
+        return median(green.tolist()) if green.size else np.nan
 
     track, beside = (-0.3, -0.1, 0.1, 0.3), (-0.56, -0.54, 0.54, 0.56)
     for first, last in ((0.0, at.start_x), (at.end_x, pixels.shape[1] - 1.0)):
@@ -169,33 +176,31 @@ def _side_edges(pixels: Pixels, silhouette: Silhouette) -> tuple[Plane, Plane, P
     columns = np.flatnonzero(silhouette.mask.any(axis=0))
     step = pixels.shape[1] / silhouette.mask.shape[1]
     xs = np.linspace(columns[0] * step, (columns[-1] + 1) * step, _CROSS_LINES + 2)[1:-1]
-    wood = _wood_at(pixels, silhouette, xs[:, None], np.arange(pixels.shape[0])[None, :])
-    first, last, found = _extent(wood)
+    (height, width), near, lines = pixels.shape[:2], silhouette.near, xs.astype(int)
+    near = near.take(lines * near.shape[1] // width, axis=1).take(np.arange(height) * len(near) // height, axis=0)
+    wood = near & silhouette.backdrop.wood(pixels.take(lines, axis=1))
+    first, last, found = _extent(cv2.transpose(wood.view(np.uint8)))
     return xs[found], first[found], last[found]
 
 
 def _ends(
     pixels: Pixels, silhouette: Silhouette, slope: float, centre_y: float, height_px: float
 ) -> tuple[float, float] | None:
-    xs = np.arange(pixels.shape[1])[None, :]
-    ys = centre_y + slope * xs + np.linspace(-0.3, 0.3, 5)[:, None] * height_px
-    first, last, found = _extent(_wood_at(pixels, silhouette, xs, ys))
-    return (float(np.median(first[found])), float(np.median(last[found]))) if found.any() else None
-
-
-def _wood_at(pixels: Pixels, silhouette: Silhouette, xs: Plane, ys: Plane) -> Plane:
-    """Whether these points, one row per line, are wood that belongs to the silhouette."""
-    height, width = pixels.shape[:2]
-    inside = (ys >= 0) & (ys < height)
-    xs, ys = xs.astype(int), np.clip(ys, 0, height - 1).astype(int)
-    near = cv2.dilate(np.ascontiguousarray(silhouette.mask), np.ones((3, 3), np.uint8)).view(bool)
-    near = near[ys * near.shape[0] // height, xs * near.shape[1] // width]
-    wood = inside & near & silhouette.backdrop.wood(pixels.reshape(-1, 3).take(ys * width + xs, axis=0))
-    return cv2.morphologyEx(wood.view(np.uint8), cv2.MORPH_OPEN, np.ones((1, 5), np.uint8))
+    (height, width), near = pixels.shape[:2], silhouette.near
+    xs = np.arange(width)
+    ys = centre_y + slope * xs + _ALONG_LINES * height_px
+    rows = ys.clip(0, height - 1).astype(int)
+    near = near.take((np.arange(height) * len(near) // height * near.shape[1]).take(rows) + xs * near.shape[1] // width)
+    wood = silhouette.backdrop.wood(pixels.reshape(-1, 3).take(rows * width + xs, axis=0))
+    first, last, found = _extent((wood & near & (ys >= 0) & (ys < height)).view(np.uint8))
+    return (float(median(first[found].tolist())), float(median(last[found].tolist()))) if found.any() else None
 
 
 def _extent(lines: Plane) -> tuple[Plane, Plane, Plane]:
-    return lines.argmax(axis=1), lines.shape[1] - lines[:, ::-1].argmax(axis=1), np.asarray(lines.any(axis=1))
+    """Where the wood on each line begins and ends, specks aside, and whether it has any."""
+    wood = cv2.morphologyEx(lines, cv2.MORPH_OPEN, np.ones((1, 5), np.uint8))
+    ahead, back = wood.view(bool), cv2.flip(wood, 1).view(bool)
+    return ahead.argmax(axis=1), wood.shape[1] - back.argmax(axis=1), np.asarray(ahead.any(axis=1))
 
 
 def _slopes(xs: Plane, ys: Plane) -> Plane:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from .arrays import Pixels, Plane
-from .geometry import Box
+from .geometry import Box, sum_rows
 from .level import GRID_PX
 from .strip import DARK_LEVEL
 
@@ -75,35 +75,32 @@ def _describe(pixels: Pixels, board: Box, explained: Iterable[Box]) -> list[tupl
 
 def _measure(pixels: Pixels) -> Plane:
     def by_cell(values: Pixels) -> Plane:
-        size = pixels.shape[1] // GRID_PX, len(pixels) // GRID_PX
-        return cv2.resize(values, size, interpolation=cv2.INTER_AREA).astype(np.float32) + 8
+        size, side = (pixels.shape[1] // GRID_PX, len(pixels) // GRID_PX), GRID_PX // 2
+        means = sum_rows(values, side) / np.float32(side)
+        return np.rint(cv2.resize(means, size, interpolation=cv2.INTER_AREA)) + 8
 
     half = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    grey, (blue, green, red) = cv2.extractChannel(half, 1), cv2.split(by_cell(half))
-    along, across = (
-        by_cell(cv2.convertScaleAbs(cv2.Sobel(grey, cv2.CV_16S, x, 1 - x, ksize=1), alpha=4)) for x in (1, 0)
-    )
-    return np.log(np.stack([green, red / green, blue / green, along / green, across / green], axis=2))
+    grey = cv2.copyMakeBorder(cv2.extractChannel(half, 1), 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
+    changes = cv2.absdiff(grey[1:-1, 2:], grey[1:-1, :-2]), cv2.absdiff(grey[2:, 1:-1], grey[:-2, 1:-1])
+    along, across = (by_cell(cv2.convertScaleAbs(change, change, 4)) for change in changes)
+    blue, green, red = cv2.split(by_cell(half))
+    return np.log(np.dstack([green, red / green, blue / green, along / green, across / green]))
 
 
 def _unexplained(cells: Plane, board: Box, explained: Iterable[Box]) -> Plane:
-    def touched(box: Box, margin: int) -> tuple[slice, ...]:
-        x, y, width, height = (value / GRID_PX for value in box)
-        return tuple(
-            slice(max(0, math.floor(low) - margin), max(0, math.ceil(low + size) + margin))
-            for low, size in ((y, height), (x, width))
-        )
-
     clear = np.zeros(cells.shape[:2], np.float32)
-    clear[touched(board, -2)] = 1
-    for box in explained:
-        clear[touched(box, 1)] = 0
+    boxes = np.array([board, *explained]) / GRID_PX
+    margins = np.array([-2] + [1] * (len(boxes) - 1))[:, None]
+    touched = np.hstack([np.floor(boxes[:, :2]) - margins, np.ceil(boxes[:, :2] + boxes[:, 2:]) + margins])
+    for index, (left, top, right, bottom) in enumerate(touched.clip(0).astype(int).tolist()):
+        clear[top:bottom, left:right] = index == 0
     return clear
 
 
 def _oddest(cells: Plane, clear: Plane, familiar: Familiar) -> tuple[float, float, float]:
-    points, types = cells[clear] @ np.array(familiar.whitening, np.float32), np.array(familiar.types, np.float32)
-    squares = np.zeros(clear.shape, np.float32)
-    squares[clear] = (points**2).sum(axis=1) + ((types**2).sum(axis=1) - 2 * points @ types.T).min(axis=1)
+    points = np.array(familiar.whitening, np.float32).T @ cells.reshape(clear.size, -1).T
+    types = np.array(familiar.types, np.float32)
+    nearest = ((types**2).sum(axis=1, keepdims=True) - 2 * types @ points).min(axis=0)
+    squares = ((points**2).sum(axis=0) + nearest).reshape(clear.shape) * clear
     row, column = np.unravel_index(squares.argmax(), squares.shape)
     return math.sqrt(max(squares.max(), 0)) / familiar.limit, float(column * GRID_PX), float(row * GRID_PX)

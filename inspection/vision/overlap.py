@@ -7,11 +7,13 @@ import cv2
 import numpy as np
 
 from .arrays import Pixels, Plane
+from .geometry import sum_rows
 from .level import Piece
 
 _TEMPLATE_PX = 28
 _MAX_SHIFT_ACROSS_PX = 10
-_CANDIDATES = 4
+_CANDIDATES, _COMPARED_PX = 4, 256
+_COARSE_ROWS = 4
 _MIN_CORRELATION = 0.45
 _MIN_LEAD = 0.15  # over the next candidate: roller marks also match one pitch further on
 
@@ -42,9 +44,10 @@ def find_joint(first: Piece, second: Piece) -> Joint | None:
     if half < 4 or min(wood_1.shape[1], wood_2.shape[1]) <= _TEMPLATE_PX:
         return None
 
-    # Most lines overlap by a small part of an image, so the near third is searched first.
-    for skipped in dict.fromkeys((max(0, wood_1.shape[1] - max(wood_1.shape[1] // 3, 8 * _TEMPLATE_PX)), 0)):
-        if place := _match(wood_1[:, skipped:], wood_2):
+    # Most lines overlap by a small part of an image, so the near third is searched first, and coarsely at first.
+    near = max(0, wood_1.shape[1] - max(wood_1.shape[1] // 3, 8 * _TEMPLATE_PX))
+    for skipped, rows in dict.fromkeys(((near, _COARSE_ROWS), (near, 1), (0, 1))):
+        if place := _match(wood_1[:, skipped:], wood_2, rows):
             x, y = place[0] + skipped, place[1]
             shared = min(wood_1.shape[1] - x, wood_2.shape[1])
             light_1, light_2 = cv2.mean(wood_1[y : y + 2 * half, x : x + shared]), cv2.mean(wood_2[:, :shared])
@@ -53,22 +56,37 @@ def find_joint(first: Piece, second: Piece) -> Joint | None:
     return None
 
 
-def _match(wood_1: Pixels, wood_2: Pixels) -> tuple[int, int] | None:
-    texture_1, texture_2 = _texture(wood_1), _texture(wood_2[:, : wood_1.shape[1]])
-    scores = cv2.matchTemplate(texture_1, texture_2[:, :_TEMPLATE_PX], cv2.TM_CCORR_NORMED)
+def _match(wood_1: Pixels, wood_2: Pixels, rows: int) -> tuple[int, int] | None:
+    """Candidates are sought with so many rows taken as one, and are always judged pixel by pixel."""
+    texture_1, texture_2 = _texture(wood_1), _texture(wood_2[:, : min(wood_1.shape[1], _COMPARED_PX)])
+    searched, template = (sum_rows(texture, rows) for texture in (texture_1, texture_2[:, :_TEMPLATE_PX]))
+    scores = cv2.matchTemplate(searched, template, cv2.TM_CCORR_NORMED)
     ranked = []
     for _ in range(_CANDIDATES):
         x, y = cv2.minMaxLoc(scores)[3]
         scores[:, max(0, x - 4) : x + 5] = -1
-        shared = min(texture_1.shape[1] - x, texture_2.shape[1], 256)
-        a, b = texture_1[y : y + len(texture_2), x : x + shared], texture_2[:, :shared]
-        ranked.append((float((a * b).sum()) / (cv2.norm(a) * cv2.norm(b) + 1e-6), x, y))
+        ranked.append(_best_near(texture_1, texture_2, x, y * rows, rows - 1))
     (best, x, y), (runner_up, _, _) = sorted(ranked, reverse=True)[:2]
-    return (x, y) if best >= _MIN_CORRELATION and best - runner_up >= _MIN_LEAD else None
+    if best < _MIN_CORRELATION or best - runner_up < _MIN_LEAD:
+        return None
+    # Slanted grain can put a coarse candidate one column off.
+    beside = [_best_near(texture_1, texture_2, other, y, 1) for other in (x - 1, x + 1) if other >= 0 and rows > 1]
+    return max([(best, x, y), *beside])[1:]
+
+
+def _best_near(texture_1: Plane, texture_2: Plane, x: int, y: int, reach: int) -> tuple[float, int, int]:
+    """The correlation, x and y of the best place in this column."""
+    shared = min(texture_1.shape[1] - x, texture_2.shape[1])
+    top = max(0, min(y, len(texture_1) - len(texture_2)) - reach)
+    one, two = texture_1[top : y + reach + len(texture_2), x : x + shared].ravel(), texture_2[:, :shared].ravel()
+    places = [one[start : start + len(two)] for start in range(0, len(one) - len(two) + 1, shared)]
+    products = [float(place @ two) for place in places]
+    best = products.index(max(products))
+    return products[best] / (math.sqrt(places[best] @ places[best]) * math.sqrt(two @ two) + 1e-6), x, top + best
 
 
 def _texture(wood: Pixels) -> Plane:
     """Changes along the board only, since straight grain looks the same at every offset; knots are toned down."""
-    slope = cv2.Sobel(cv2.cvtColor(wood, cv2.COLOR_BGR2GRAY), cv2.CV_32F, 1, 0)
-    limit = 2 * float(np.abs(slope[::4, ::4]).mean())
-    return np.clip(slope, -limit, limit, out=slope)
+    slope = cv2.Sobel(cv2.cvtColor(wood, cv2.COLOR_BGR2GRAY), cv2.CV_16S, 1, 0).astype(np.float32)
+    limit = 2 * cv2.norm(slope[::4], cv2.NORM_L1) / slope[::4].size
+    return slope.clip(-limit, limit, out=slope)

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .camera import CameraSetup
 from .decode import UnreadableImage, decode
@@ -68,6 +69,7 @@ class Inspector:
         self._threads = min(cpu_count() + 1, 4)
         self._pool = ThreadPoolExecutor(self._threads, "inspect")
         cv2.setNumThreads(1)
+        threadpool_limits(1, "blas")  # after each product, NumPy's helper threads would spin on a core that is needed
         # Once glibc has freed a block this large, it reuses picture-sized blocks and stops mapping them afresh.
         np.empty(30_000_000, np.uint8)
 

@@ -1,6 +1,7 @@
 """The distance at which a pattern repeats along the board: the fundamental, and neither a harmonic nor a multiple."""
 
 import math
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ _FINENESS = 4  # steps of the covariance in a pixel; thin marks match only at th
 # How well the lags in between must match for a fraction to be the pitch. The flanks of close teeth can look much like
 # teeth; far-spaced dents have nothing between them, but are few, so each missing one counts.
 _LIKENESS_BY_PITCH_PX = (14, 36), (0.82, 0.55)
+_CLOSE = np.linspace(0.98, 1.02, 41)
 _SETS = (0, 1), (0, 2), (0, 3), (1, 3)  # first and step, among those lags
 
 
@@ -31,7 +33,7 @@ def find_pitch(detail: Plane, weight: Plane, mm_per_px: float, spacing_px: float
     if repeats.max(initial=0) <= _MIN_REGULARITY * covariance[0]:
         return None
     pitch = _fundamental(covariance, pitches[repeats.argmax()], shortest)
-    close = pitch * np.linspace(0.98, 1.02, 41)
+    close = pitch * _CLOSE
     return float(close[_comb(covariance, close, np.arange(max(1, min(8, int(length / 2 / pitch)))) + 1).argmax()])
 
 
@@ -40,33 +42,42 @@ def _fundamental(covariance: Plane, period: float, shortest: float) -> float:
     whole = max(_comb(covariance, np.array([period]), np.arange(1, 3))[0], _MIN_REGULARITY * covariance[0])
     for parts in range(int(period / shortest), 1, -1):
         steps = np.arange(1, 2 * parts)
-        likeness = _at(covariance, steps * period / parts) / whole
+        likeness = (_at(covariance, steps * period / parts) / whole).tolist()
         least = np.interp(period / parts, *_LIKENESS_BY_PITCH_PX)
         # Even a harmonic matches at every second or third of its lags, so each such set is judged by itself.
-        if all(likeness[first::step].mean() >= least for first, step in _SETS):
+        if all(fmean(likeness[first::step]) >= least for first, step in _SETS):
             return float(period / parts)
     return float(period)
 
 
 def _autocovariance(detail: Plane, inside: Plane) -> Plane:
-    length = detail.shape[1]
-    size = cv2.getOptimalDFTSize(2 * length)
-    products, pairs = (
-        np.fft.irfft((np.abs(np.fft.rfft(plane[::2], size)) ** 2).sum(axis=0), _FINENESS * size)[: _FINENESS * length]
-        for plane in (detail, inside)
-    )
+    products, pairs = _autocorrelation(detail[::2]), _autocorrelation(inside[::2])
     return products / np.maximum(pairs, max(pairs[0] / 2, 1e-3))
 
 
+def _autocorrelation(rows: Plane) -> Plane:
+    """Summed over the rows. OpenCV's transform is several times as fast as NumPy's."""
+    length = rows.shape[1]
+    size = 2 * cv2.getOptimalDFTSize(length)
+    padded = np.zeros((len(rows), size), np.float32)
+    padded[:, :length] = rows
+    waves = cv2.dft(padded, padded, cv2.DFT_ROWS)  # packed: the mean, then real and imaginary parts in turn
+    power = np.zeros((1, _FINENESS * size), np.float32)
+    power[0, :size] = np.einsum("ij,ij->j", waves, waves)
+    power[0, 1:size:2] += power[0, 2 : size + 1 : 2]
+    power[0, 2::2] = 0
+    return cv2.idft(power, flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)[0, : _FINENESS * length].astype(float)
+
+
 def _at(covariance: Plane, lags_px: Plane) -> Plane:
-    return np.interp(lags_px * _FINENESS, np.arange(len(covariance)), covariance)
+    return np.interp(lags_px * _FINENESS, np.arange(len(covariance), dtype=float), covariance)
 
 
 def _comb(covariance: Plane, pitches: Plane, multiples: Plane) -> Plane:
-    return _at(covariance, pitches[:, None] * multiples).mean(axis=1)
+    return _at(covariance, pitches[:, None] * multiples).sum(axis=1) / len(multiples)
 
 
 def shifted(plane: Plane, by_px: float) -> Plane:
     whole, part = int(by_px), by_px % 1
-    padded = np.pad(plane, ((0, 0), (0, whole + 1)))
-    return (1 - part) * padded[:, whole:-1] + part * padded[:, whole + 1 :]
+    padded = cv2.copyMakeBorder(plane, 0, 0, 0, whole + 1, cv2.BORDER_CONSTANT)
+    return cv2.addWeighted(padded[:, whole:-1], 1 - part, padded[:, whole + 1 :], part, 0)

@@ -1,18 +1,18 @@
 """Decide whether a picture is good enough to judge a board by."""
 
-from dataclasses import astuple, dataclass
 from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from .arrays import Pixels
+from .arrays import Pixels, Plane
 
 _SECTION_PX, _STEP_PX = 96, 320
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(NamedTuple):
     """Of a section of wood at strip resolution."""
 
     brightness: float  # of the brightest channel
@@ -26,35 +26,41 @@ class Look:
     flat_share: float  # of pixels that equal one a little way across; wood has detail everywhere, and not only at edges
 
 
-def _measure(section: Pixels) -> Look:
-    blue, green, red, _ = cv2.mean(section)
-    grey = cv2.cvtColor(section, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    light = float(grey.mean()) + 1
+def _measure(sections: Pixels) -> list[Look]:
+    """All at once: the first axis is that of the sections."""
+    count, _, length = sections.shape[:3]
+    stacked = sections.reshape(-1, length, 3)
+    grey = cv2.cvtColor(stacked, cv2.COLOR_BGR2GRAY)
+    flat = grey.reshape(count, -1)
 
-    def change(step: int, axis: int) -> float:
-        a, b = (grey[step:], grey[:-step]) if axis == 0 else (grey[:, step:], grey[:, :-step])
-        return cv2.norm(a, b, cv2.NORM_L1) / a.size + 1e-3
+    def mean(values: Plane) -> Plane:
+        rows = values.reshape(count, -1)
+        return cv2.reduce(rows, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0] / rows.shape[1]
 
-    along, across, wide_along, wide_across = change(1, 1), change(1, 0), change(4, 1), change(4, 0)
-    patches = section[::8, ::8].astype(np.float32) + 8
-    return Look(
-        max(blue, green, red),
-        float((grey >= 250).mean()),
-        max(wide_along, wide_across) / light,
+    changes = [cv2.absdiff(grey[:, step:], grey[:, :-step]) for step in (1, 4)]
+    changes += [cv2.absdiff(flat[:, step:], flat[:, :-step]) for step in (length, 4 * length)]
+    along, wide_along, across, wide_across = (mean(change) + 1e-3 for change in changes)
+    blue, green, red = (mean(channel) for channel in cv2.split(stacked))
+    greens, reds = (sections[:, ::8, ::8, channel] + np.float32(8) for channel in (1, 2))
+    columns = (
+        np.maximum(np.maximum(blue, green), red),
+        mean((flat >= 250).view(np.uint8)),
+        np.maximum(wide_along, wide_across) / (mean(flat) + 1),
         along / wide_along,
         across / wide_across,
         wide_across / wide_along,
-        float(np.log(patches[..., 2] / patches[..., 1]).std()),
-        max(blue, green) / (red + 1),
-        float((grey[4:] == grey[:-4]).mean()),
+        np.log(reds / greens).std(axis=(1, 2)),
+        np.maximum(blue, green) / (red + 1),
+        mean((changes[-1] == 0).view(np.uint8)),
     )
+    return [Look(*row) for row in np.array(columns).T.tolist()]
 
 
 def fault(wood: Pixels) -> str | None:
     """Worded to follow the image's name. Each limit lies well outside what real boards in usable light give."""
-    starts = np.linspace(0, max(0, wood.shape[1] - _SECTION_PX), wood.shape[1] // _STEP_PX + 2).astype(int)
-    looks = [_measure(wood[:, x : x + _SECTION_PX]) for x in starts]
-    typical = Look(*np.median([astuple(look) for look in looks], axis=0).tolist())
+    room, steps = max(0, wood.shape[1] - _SECTION_PX), wood.shape[1] // _STEP_PX + 1
+    looks = _measure(np.array([wood[:, room * step // steps :][:, :_SECTION_PX] for step in range(steps + 1)]))
+    typical = Look(*map(median, zip(*looks, strict=True)))
     if problem := _optical_fault(typical) or _material_fault(typical):
         return problem
     # One odd section is a knot or a stain; two in a row are a smeared lens or a lamp.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from statistics import median
 
 import cv2
 import numpy as np
@@ -76,9 +77,9 @@ def join(pieces: Sequence[Piece], joints: Sequence[Joint], mm_per_px: float) -> 
         left = max(first, x)
         source = piece.pixels[:, left - x : max(0, last - x)]
         if source.size:
-            pixels[y : y + len(source), left : left + source.shape[1]] = cv2.transform(source, np.diag(gain))
+            cv2.transform(source, np.diag(gain), pixels[y : y + len(source), left : left + source.shape[1]])
 
-    width_px = float(np.median([piece.width_px for piece in pieces]))
+    width_px = median(piece.width_px for piece in pieces)
     return Strip(
         pixels=pixels,
         mm_per_px=mm_per_px,
@@ -88,7 +89,7 @@ def join(pieces: Sequence[Piece], joints: Sequence[Joint], mm_per_px: float) -> 
         ),
         start_x=pieces[0].start_x,
         end_x=placed[-1][1] + pieces[-1].end_x,
-        top_y=float(np.median([y + piece.centre_y for piece, _, y in placed])) - width_px / 2,
+        top_y=median(y + piece.centre_y for piece, _, y in placed) - width_px / 2,
         width_px=width_px,
     )
 
@@ -100,11 +101,14 @@ def _typical_wood(placed: list[tuple[Piece, int, int]], limits: list[tuple[int, 
         rows = slice(
             max(0, round(piece.centre_y - 0.4 * piece.width_px)), round(piece.centre_y + 0.4 * piece.width_px), 5
         )
-        columns = slice(max(0, first - x, math.ceil(piece.start_x)), max(0, min(last - x, int(piece.end_x))), 11)
-        samples.append(piece.pixels[rows, columns].reshape(-1, 3) * exposure)
-    colours = np.concatenate(samples)
-    low, high = np.percentile(colours[:, 1], (25, 75))
-    return colours[(colours[:, 1] >= low) & (colours[:, 1] <= high)].mean(axis=0)
+        columns = np.arange(max(0, first - x, math.ceil(piece.start_x)), min(last - x, int(piece.end_x)), 11)
+        own = piece.pixels[rows].take(columns, axis=1, mode="clip").reshape(1, -1, 3)
+        if own.size:
+            samples.append(cv2.transform(own.astype(np.float32), np.diag(exposure)))
+    colours = np.concatenate(samples, axis=1)
+    green = cv2.extractChannel(colours, 1)
+    low, high = np.sort(green[0])[[green.size // 4, green.size * 3 // 4]]
+    return np.array(cv2.mean(colours, ((green >= low) & (green <= high)).view(np.uint8))[:3])
 
 
 def _grid_ceil(value: float) -> int:

@@ -32,7 +32,7 @@ def follow_teeth(dents: Plane, pitch_px: float) -> Teeth:
     starts = np.rint(first + np.arange(_SAMPLE_TEETH) * pitch_px).astype(int)
     if not len(starts := starts[starts + cell <= length]):
         return Teeth(starts, cell, np.zeros(0))
-    tooth = np.median(_cells(lane, starts, cell), axis=0)
+    tooth = _median(_cells(lane, starts, cell))
     # The dent is moved to the middle of its cell.
     late = int(cv2.blur((tooth**2).sum(axis=0)[None], (max(1, cell // 3), 1)).argmax()) - cell // 2
     tooth = np.roll(tooth, -late, axis=1)
@@ -53,7 +53,7 @@ def typical_tooth(dents: Plane, teeth: Teeth) -> Plane:
     """The median over the run, which neither a missing dent nor a knot moves."""
     if len(teeth.starts) < 3:
         return np.zeros((1, 1), np.float32)
-    return np.median(_cells(dents, teeth.starts[:: len(teeth.starts) // 16 + 1], teeth.cell_px), axis=0)
+    return _median(_cells(dents, teeth.starts[:: len(teeth.starts) // 16 + 1], teeth.cell_px))
 
 
 def find_repeat(teeth: Teeth) -> float | None:
@@ -61,7 +61,8 @@ def find_repeat(teeth: Teeth) -> float | None:
     count = len(teeth.depths)
     if count <= (_MIN_TURNS - 1) * _MIN_TEETH_PER_TURN:
         return None
-    usual = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(teeth.depths, 4, "reflect"), 9), axis=1)
+    padded = cv2.copyMakeBorder(teeth.depths[None], 0, 0, 4, 4, cv2.BORDER_REFLECT_101)[0]
+    usual = _median(padded[np.arange(count)[:, None] + np.arange(9)])
     depths = teeth.depths / np.maximum(usual, 0.3)
     least, repeat = _MAX_CHANCE, None
     for is_odd in (depths < _GONE, depths < _WEAK, depths > _PROUD):
@@ -87,4 +88,11 @@ def _best_stretch(values: Plane, size: int) -> int:
 
 
 def _cells(plane: Plane, starts: Plane, cell: int) -> Plane:
-    return np.stack([plane[:, start : start + cell] for start in starts])
+    """Along the last axis."""
+    return plane.take(np.arange(cell)[:, None] + starts, axis=1)
+
+
+def _median(values: Plane) -> Plane:
+    """Along the last axis. On so few values, sorting is several times as fast as NumPy's median."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return (ordered[..., count // 2] + ordered[..., (count - 1) // 2]) / 2

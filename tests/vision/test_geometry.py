@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspection.vision.geometry import Affine, bounds, clip_outline, corners, fill, resize, trace, warp
+from inspection.vision.geometry import Affine, bounds, clip_outline, corners, fill, resize, resize_coarsely, trace, warp
 from inspection.vision.metrics import match_boxes, span_iou
 
 places, sizes = st.floats(-500, 500), st.floats(0.1, 10)
@@ -41,6 +41,23 @@ def test_pixels_move_as_their_transform_says(x_scale, y_scale, angle):
     assert spot_centre(warp(resized, turning, 400, 300)) == pytest.approx(
         scaling.then(turning).apply([(80, 50)])[0], abs=0.1
     )
+
+
+@given(st.floats(0.08, 1.2), st.floats(0.08, 0.6), st.integers(400, 420))
+def test_coarsely_resized_pixels_move_as_their_transform_says(x_scale, y_scale, height):
+    pixels = np.zeros((height, 321, 3), np.uint8)
+    pixels[250:350, 110:210] = 200
+    resized, scaling = resize_coarsely(pixels, x_scale, y_scale)
+    assert spot_centre(resized) == pytest.approx(scaling.apply([(160, 300)])[0], abs=0.15)
+    assert scaling.apply([(321, height)])[0] == pytest.approx((321 * x_scale, height * y_scale), abs=0.6)
+
+
+@pytest.mark.parametrize("rows", [40, 49, 80, 133, 200])
+def test_coarsely_resized_rows_are_averages(rows):
+    pixels = np.random.default_rng(0).integers(0, 256, (400, 30, 3), np.uint8)
+    resized, scaling = resize_coarsely(pixels, 1, rows / 400)
+    averages = cv2.resize(pixels, None, fx=1, fy=scaling.e, interpolation=cv2.INTER_AREA)
+    assert cv2.absdiff(resized, averages[: len(resized)]).max() <= 2
 
 
 @given(st.integers(0, 20), st.integers(0, 20), st.integers(1, 20), st.integers(1, 20))
