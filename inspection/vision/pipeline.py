@@ -21,7 +21,7 @@ from .looks import camera_look
 from .naming import BoardFiles, Slot
 from .results import BoardResult, CameraLook, Face, Finding, Oddity, Placement
 from .runtime import DamageModel, SpeciesModel
-from .species import Ballot, Poll, identify
+from .species import Poll
 
 NO_SCALE = "No scale was given, so nothing can be measured in millimetres."
 OPPOSITE_FACES = "The faces are photographed in opposite directions, so their positions do not match. Set the line up."
@@ -55,7 +55,6 @@ class _FaceOutcome:
     findings: list[Finding] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     refused: dict[Slot, str] = field(default_factory=dict)
-    ballots: list[Ballot] = field(default_factory=list)
     oddity: Oddity | None = None
     looks: list[CameraLook] = field(default_factory=list)
 
@@ -75,18 +74,19 @@ class Inspector:
 
     def inspect(self, orders: Iterable[Order], read: Reader) -> Iterator[Outcome]:
         """In the order given, working a little ahead."""
-        started: deque[tuple[Order, list[Future[_FaceOutcome]]]] = deque()
+        started: deque[tuple[Order, list[Future[_FaceOutcome]], Poll | None]] = deque()
         for order in orders:
-            inspect_face = partial(_face, order.setup, read, self.model, self.species_model)
+            poll = Poll(self.species_model, order.files.slots) if self.species_model else None
+            inspect_face = partial(_face, order.setup, read, self.model, poll)
             faces = [self._pool.submit(inspect_face, slots) for slots in order.files.faces.values()]
-            started.append((order, faces))
+            started.append((order, faces, poll))
             if len(started) > self._threads:
                 yield self._finish(*started.popleft())
         while started:
             yield self._finish(*started.popleft())
 
-    def _finish(self, order: Order, futures: list[Future[_FaceOutcome]]) -> Outcome:
-        return _combine(order, [future.result() for future in futures], self.species_model)
+    def _finish(self, order: Order, futures: list[Future[_FaceOutcome]], poll: Poll | None) -> Outcome:
+        return _combine(order, [future.result() for future in futures], poll)
 
 
 def survey(order: Order, read: Reader) -> tuple[BoardResult, list[str]]:
@@ -99,7 +99,7 @@ def _face(
     setup: CameraSetup,
     read: Reader,
     model: DamageModel | None,
-    species_model: SpeciesModel | None,
+    poll: Poll | None,
     slots: Sequence[Slot],
 ) -> _FaceOutcome:
     outcome = _FaceOutcome()
@@ -108,17 +108,15 @@ def _face(
         outcome.doubts.append(f"The board is incomplete: it has no images of its {name} face.")
         return outcome
     sizes: dict[int, tuple[int, int]] = {}
-    poll = Poll(species_model, slots) if species_model else None
     pictures = load_pictures(slots, read, outcome.refused, sizes)
 
     def watch(index: int, seen: Sighting) -> None:
         if look := camera_look(seen, name, index + 1):
             outcome.looks.append(look)
         if poll:
-            poll.add(index, seen)
+            poll.add(slots[index], seen)
 
     prepared = prepare_face(pictures, setup, name, model.card.mm_per_px if model else _SURVEY_MM_PER_PX, watch)
-    outcome.ballots = poll.take() if poll else []
     outcome.doubts = [
         f"The board is incomplete: {PurePosixPath(slot.path).name} could not be read." for slot in outcome.refused
     ] or list(prepared.doubts)
@@ -152,15 +150,14 @@ def load_pictures(
         yield Picture(PurePosixPath(slot.path).name, pixels)
 
 
-def _combine(order: Order, parts: list[_FaceOutcome], species_model: SpeciesModel | None) -> Outcome:
+def _combine(order: Order, parts: list[_FaceOutcome], poll: Poll | None) -> Outcome:
     faces = tuple(part.face for part in parts if part.face)
     doubts = [doubt for part in parts for doubt in part.doubts]
     if not order.setup.has_scale:
         doubts.append(NO_SCALE)
     doubts = doubts or [*_board_doubts(parts, faces), *_size_doubts(order, faces)]
     findings = tuple(finding for part in parts for finding in part.findings)
-    ballots = [ballot for part in parts for ballot in part.ballots]
-    species = identify(species_model.card, ballots) if species_model else None
+    species = poll.identify() if poll else None
     oddity = max((part.oddity for part in parts if part.oddity), key=lambda one: one.degree, default=None)
     looks = tuple(look for part in parts for look in part.looks)
     result = BoardResult(faces, findings, tuple(dict.fromkeys(doubts)), order.setup.has_scale, species, oddity, looks)

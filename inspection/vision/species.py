@@ -1,7 +1,7 @@
 """Name a board's species from the votes of its patches, or say that it is unsure or unknown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,8 +14,8 @@ from .results import Identification, Vote
 from .runtime import SpeciesModel
 from .species_patches import Patch, cut_patches, patch_set, spread_out
 
-MIN_PATCHES, MAX_PATCHES = 4, 12  # that are read from one face
-_SURE_LEAD = 3.0  # in whole votes, over the next species
+MIN_PATCHES, MAX_PATCHES = 3, 4  # that are read from one board; each adds a twentieth to its time
+_SURE_LEAD = 2.0  # in whole votes, over the next species
 
 
 @dataclass(frozen=True)
@@ -29,25 +29,30 @@ class Ballot:
 
 
 class Poll:
-    """The patches of one face, gathered as its pictures pass."""
+    """The patches of one board, gathered as its pictures pass, each face in its own thread."""
 
-    def __init__(self, model: SpeciesModel, slots: Sequence[Slot]) -> None:
-        self._model, self._slots = model, slots
-        self._patches: list[Patch] = []
+    def __init__(self, model: SpeciesModel, slots: Sequence[Slot], per_image: int = MAX_PATCHES) -> None:
+        self._model, self._per_image = model, per_image
+        self._patches: dict[Slot, list[Patch]] = {slot: [] for slot in slots}
         self._ballots: list[Ballot] = []
 
-    def add(self, index: int, seen: Sighting) -> None:
-        self._patches += cut_patches(self._slots[index].key, seen, self._model.card.side_px)
+    def add(self, slot: Slot, seen: Sighting) -> None:
+        patches = cut_patches(slot.key, seen, self._model.card.side_px, self._per_image)
+        self._patches[slot] = [replace(patch, source=patch.source.copy()) for patch in patches]  # lets the picture go
 
     def take(self, count: int | None = None) -> list[Ballot]:
-        """Reads patches from all along the face: so many, or until more would hardly change the answer."""
-        waiting = spread_out(patch_set(self._patches, self._model.card.clean_only))
+        """Reads patches from all over the board: so many, or until more would hardly change the answer."""
+        patches = [patch for own in self._patches.values() for patch in own]
+        waiting = spread_out(patch_set(patches, self._model.card.clean_only))
         self._read(waiting[len(self._ballots) : count or MIN_PATCHES])
         while not count and len(self._ballots) < min(len(waiting), MAX_PATCHES):
             if _is_enough(self._model.card, self._ballots):
                 break
             self._read([waiting[len(self._ballots)]])
         return list(self._ballots)
+
+    def identify(self) -> Identification:
+        return identify(self._model.card, self.take())
 
     def _read(self, patches: Sequence[Patch]) -> None:
         if not patches:

@@ -49,8 +49,8 @@ def choose_side_px(board_heights_px: Sequence[float]) -> int:
     return int(np.clip(_SIDE_SHARE * np.percentile(board_heights_px, 20), _MIN_SIDE_PX, _MAX_SIDE_PX))
 
 
-def cut_patches(key: str, seen: Sighting, side_px: int) -> list[Patch]:
-    """A grid over the levelled board."""
+def cut_patches(key: str, seen: Sighting, side_px: int, enough: int = MAX_PER_IMAGE) -> list[Patch]:
+    """From a grid over the levelled board, until enough of them are clean."""
     at = seen.location
     angle = math.atan(at.slope) if abs(at.slope) > _LEVEL_SLOPE else 0.0
     length, width = (at.end_x - at.start_x) / math.cos(angle), at.height_px * math.cos(angle)
@@ -60,14 +60,18 @@ def cut_patches(key: str, seen: Sighting, side_px: int) -> list[Patch]:
     if side < _MIN_SIDE_PX / 2:
         return []
     places = [(x, y) for x in _steps(first, last, side) for y in _steps(inset - width / 2, width / 2 - inset, side)]
-    patches = []
-    for x, y in sorted(spread_out(places)[:MAX_PER_IMAGE]):
+    placed: dict[tuple[float, float], Patch] = {}
+    for x, y in spread_out(places)[:MAX_PER_IMAGE]:
         middle_x = at.start_x + (x + side / 2) * math.cos(angle)
         centre = middle_x - (y + side / 2) * math.sin(angle), at.centre_y + at.slope * middle_x
         to_image = Affine.shift(-side / 2, -side / 2).then(Affine.turn(angle))
         to_image = to_image.then(Affine.shift(centre[0], centre[1] + (y + side / 2) * math.cos(angle)))
         if patch := _cut(key, seen, to_image, side):
-            patches.append(patch)
+            placed[x, y] = patch
+            enough -= patch.is_clean
+        if not enough:
+            break
+    patches = [placed[place] for place in sorted(placed)]
     if seen.pixels.nbytes > _LARGE_IMAGE_BYTES:  # a view would keep the whole image in memory
         return [replace(patch, source=patch.pixels(), from_source=Affine()) for patch in patches]
     return patches

@@ -45,6 +45,12 @@ def test_weak_evidence_is_read_to_the_limit_and_called_unsure(inspector):
     assert (said.name, said.state, said.likeliest, len(said.votes)) == (None, "unsure", "fir", MAX_PATCHES)
 
 
+def test_the_faces_of_a_board_share_the_reading(inspector):
+    said = identify(inspector, [0.2, 0.0], pixels=boards.six_files())
+    assert len({vote.key for vote in said.votes}) == len(said.votes) == MAX_PATCHES
+    assert {vote.key.split("_")[1] for vote in said.votes} == {"top", "bottom"}
+
+
 def test_strange_wood_is_unknown_however_sure_the_vote(inspector):
     said = identify(inspector, [9.0, 0.0], strangeness=3)
     assert (said.name, said.state) == (None, "unknown")

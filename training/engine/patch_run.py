@@ -18,7 +18,7 @@ from inspection.vision.card import DamagePatchCard, SpeciesCard
 from inspection.vision.model_folder import WEIGHTS_FILE, read_card
 from inspection.vision.networks import SMALL
 from inspection.vision.patch_net import Discriminant, PatchNet
-from inspection.vision.species import MIN_PATCHES
+from inspection.vision.species import MAX_PATCHES
 from inspection.vision.tensors import as_input
 
 from ..errors import CannotTrain
@@ -133,7 +133,7 @@ def _val_rows(snapshot: PatchSnapshot, answers: Sequence[str], by_board: bool, s
     random = np.random.default_rng(seed)
     if by_board:
         boards = snapshot.boards[rows]
-        return [rows[boards == board][:MIN_PATCHES] for board in random.permutation(np.unique(boards))]
+        return [rows[boards == board][:MAX_PATCHES] for board in random.permutation(np.unique(boards))]
     return np.array_split(random.permutation(rows), max(1, len(rows) // BATCH_SIZES["cpu"]))
 
 

@@ -11,7 +11,8 @@ from inspection.vision.face import sight_all
 from inspection.vision.pipeline import Order, Reader, load_pictures
 from inspection.vision.results import Identification
 from inspection.vision.runtime import SpeciesModel
-from inspection.vision.species import Ballot, Poll, identify, winner
+from inspection.vision.species import Ballot, Poll, winner
+from inspection.vision.species_patches import MAX_PER_IMAGE
 
 from .snapshot import UnusableFace
 from .tally import Tally, cell_key
@@ -23,20 +24,19 @@ _DRAWS = 100
 
 def try_species(model: SpeciesModel, order: Order, read: Reader, truth: str) -> tuple[Identification, Tally, float]:
     """As inspection reads the board, with the milliseconds that this adds to it; and then from all its patches."""
-    faces = order.files.faces.values()
-    polls, seconds = [Poll(model, slots) for slots in faces], 0.0
-    for poll, slots in zip(polls, faces, strict=True):
-        for index, seen in sight_all(load_pictures(slots, read, {}, {}), order.setup.view(slots[0].face), {}, {}):
+    poll, whole, seconds = Poll(model, order.files.slots), Poll(model, order.files.slots, MAX_PER_IMAGE), 0.0
+    for face, slots in order.files.faces.items():
+        for index, seen in sight_all(load_pictures(slots, read, {}, {}), order.setup.view(face), {}, {}):
             started = time.perf_counter()
-            poll.add(index, seen)
+            poll.add(slots[index], seen)
             seconds += time.perf_counter() - started
+            whole.add(slots[index], seen)
     started = time.perf_counter()
-    said = identify(model.card, [ballot for poll in polls for ballot in poll.take()])
+    said = poll.identify()
     seconds += time.perf_counter() - started
     if not said.votes:
         raise UnusableFace("Its pictures show no wood.")
-    everything = [ballot for poll in polls for ballot in poll.take(max(PATCH_COUNTS) // len(polls))]
-    return said, _tally(said, everything, truth, model), 1000 * seconds
+    return said, _tally(said, whole.take(max(PATCH_COUNTS)), truth, model), 1000 * seconds
 
 
 def _tally(said: Identification, ballots: Sequence[Ballot], truth: str, model: SpeciesModel) -> Tally:
