@@ -112,9 +112,10 @@ def _take(values: dict[str, Any]) -> tuple[Board, bool]:
         problem = f"The names make {len(boards)} boards by the line's pattern, {line.name_pattern}. Post one at a time."
         raise exceptions.ValidationError({"images": [problem]})
     details = {name: values[name] for name in BOARD_COLUMNS if name in values}
-    images = read_images(
-        Arrival(slot, partial(read_upload, file), details=details) for slot, file in zip(slots, files, strict=True)
+    arrivals = (
+        Arrival(slot, partial(read_upload, file), None, details) for slot, file in zip(slots, files, strict=True)
     )
+    images = read_images(arrivals, at_line_speed=True)
     if all(image.refusal for image in images):
         raise exceptions.ValidationError({"images": [f"{image.path}: {image.refusal}" for image in images]})
     board, changed = receive_board(

@@ -128,7 +128,7 @@ class Board(Scaled):
 
 
 class Image(models.Model):
-    """A file as it came. One that could not be read has a refusal and no content."""
+    """A file as it came. One that could not be read has a refusal, and no content unless its inspection refused it."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="images")
     board = models.ForeignKey(Board, models.SET_NULL, null=True, related_name="images")

@@ -16,6 +16,7 @@ from ..vision.pipeline import Inspector
 from ..vision.results import BoardResult, pack
 from ..vision.runtime import load_models
 from . import originals
+from .arrivals import refuse_if_damaged
 from .model_store import active_model, damage_model, local_folder
 from .rules import rules_by_goods
 from .verdicts import record_verdict
@@ -80,7 +81,10 @@ def _run(job: Job) -> None:
     outcomes = _inspector(model, species_model).inspect((board.order for board in boards), read)
     for board in boards:
         try:
-            result = next(outcomes).result
+            result, refused = (outcome := next(outcomes)).result, outcome.refused
+            for image in board.images.all():
+                if refused and image.slot in refused:
+                    refuse_if_damaged(image)
             with holding(job):
                 _record(job, board, result, rules_for(board.batch), classes, model, species_model)
         except Exception as error:

@@ -93,10 +93,10 @@ def is_faulty(image: Image) -> bool:
 
 def replace_image(old: Image, new: Image) -> None:
     new.path, new.board = old.path, old.board
-    if old.refusal:
+    if not old.sha256:
         old.delete()
     else:
-        old.replaced, old.board = True, None
+        old.replaced, old.board, old.refusal = True, None, ""
         old.save()
 
 

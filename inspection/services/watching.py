@@ -188,10 +188,11 @@ class Watcher:
         if scanned < max(file.not_before for file in files):
             return False
         is_early = quiet < UNREADABLE_SECONDS
-        images = read_images(
+        arrivals = (
             Arrival(file.slot, partial(_read, file, is_early), datetime.fromtimestamp(file.modified, UTC))
             for file in files
         )
+        images = read_images(arrivals, at_line_speed=True)
         must_wait = any(file.problem for file in files) or (is_early and any(image.refusal for image in images))
         if must_wait or not all(map(_is_unchanged, files)):
             files[0].not_before = scanned + _RETRY_SECONDS

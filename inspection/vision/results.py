@@ -145,16 +145,7 @@ def pack(result: BoardResult) -> bytes:
     Outlines are steps in tenths of a millimetre, which compress well.
     """
     findings = [
-        (
-            f.defect,
-            f.face,
-            f.score,
-            np.diff(np.rint(f.outline_mm * 10).astype(int), axis=0, prepend=0).ravel().tolist(),
-            f.strength,
-            f.pitch_mm,
-            f.repeat_mm,
-        )
-        for f in result.findings
+        (f.defect, f.face, f.score, _steps(f.outline_mm), f.strength, f.pitch_mm, f.repeat_mm) for f in result.findings
     ]
     value = {
         "version": PACK_VERSION,
@@ -171,6 +162,11 @@ def pack(result: BoardResult) -> bytes:
         extents.setdefault(f.defect, []).append((f.face, f.start_mm, f.end_mm, f.size_mm, f.strength))
     head = _squeeze([result.seen_mm, extents])
     return bytes([PACK_VERSION]) + len(head).to_bytes(4) + head + _squeeze(value)
+
+
+def _steps(outline_mm: Points) -> list[int]:
+    tenths = np.rint(outline_mm * 10).astype(int).ravel()
+    return [*tenths[:2].tolist(), *(tenths[2:] - tenths[:-2]).tolist()]
 
 
 def _squeeze(value: object) -> bytes:

@@ -111,3 +111,19 @@ def test_only_a_live_token_opens_the_api(api, manager):
 def test_too_many_requests(api, monkeypatch):
     monkeypatch.setattr(access, "REQUESTS_A_MINUTE", 2)
     assert [api.get("/api/v1/lines").status_code for _ in range(3)] == [200, 200, 429]
+
+
+@pytest.mark.parametrize("name", ["B1_top_1.jpg", "B1_top_2.jpg"])
+def test_an_image_that_is_damaged_within_is_refused_and_a_good_copy_replaces_it(api, name):
+    board = post_board(api, FILES | {name: FILES[name][:20_000] + FILES[name][23_000:]})["Location"]
+    work()
+    answer = api.get(board).json()
+    assert (answer["verdict"], [row["file"] for row in answer["refused"]]) == ("review", [name])
+    post_board(api, {name: FILES[name]})
+    work()
+    assert (api.get(board).json()["verdict"], api.get(board).json()["refused"]) == ("trim", [])
+
+
+def test_a_board_with_no_sound_image_is_not_stored(api):
+    response = post_board(api, {name: data[:20_000] + data[23_000:] for name, data in FILES.items()})
+    assert (response.status_code, len(response.json()["images"]), Board.objects.count()) == (400, 6, 0)

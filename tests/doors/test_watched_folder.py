@@ -46,6 +46,24 @@ def test_a_file_still_being_copied_is_taken_once_and_whole(folder):
     assert {file.name: file.read_bytes() for file in folder.path.iterdir()} == FILES
 
 
+@pytest.mark.parametrize("gap", [slice(-9000, None), slice(20_000, 29_000)], ids=["end", "middle"])
+def test_a_copy_that_has_its_size_before_its_content_is_waited_for(folder, gap):
+    unfinished = bytearray(FILES["B1_top_2.jpg"])
+    unfinished[gap] = bytes(9000)
+    write(folder.path, FILES | {"B1_top_2.jpg": unfinished})
+    folder.wait(30)
+    assert not Image.objects.exists()
+
+
+def test_a_file_that_is_overwritten_long_after_it_was_taken_is_noticed(folder):
+    write(folder.path, FILES)
+    for _ in range(3):
+        folder.wait(5)
+    write(folder.path, six_files(length_mm=1300))
+    folder.wait(5)
+    assert outcomes() == ["accept"] * 2
+
+
 def test_a_board_waits_for_its_second_face_and_a_late_image_completes_it(folder):
     write(folder.path, {name: data for name, data in FILES.items() if "top" in name})
     folder.wait(5)
