@@ -2,14 +2,14 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..vision.geometry import bounds, clip_outline, corners
-from ..vision.results import BoardResult, Finding, Identification, Placement
+from ..vision.geometry import bounds_within
+from ..vision.results import BoardResult, Identification, Placement
 from ..vision.verdict import Verdict
 
 Record = dict[str, Any]
@@ -92,22 +92,14 @@ def _species_record(species: Identification | None) -> Record:
 
 
 def _image_record(image: Placement, face: str, result: BoardResult) -> Record:
-    frame = 0, 0, image.width_px, image.height_px
-    start_mm, _, length_mm, _ = bounds(image.to_mm.apply(corners(frame)))
-    to_image = image.to_mm.inverse()
-
-    def in_image(index: int, finding: Finding) -> Iterator[Record]:
-        if finding.face == face and finding.end_mm > start_mm and finding.start_mm < start_mm + length_mm:
-            outline = clip_outline(to_image.apply(finding.outline_mm), frame)
-            if len(outline) and min((box := bounds(outline))[2:]) >= 0.5:
-                yield {
-                    "class": finding.defect,
-                    "score": finding.score,
-                    "bbox": [round(value, 1) for value in box],
-                    "finding": index,
-                }
-
-    found = [record for index, finding in enumerate(result.findings) for record in in_image(index, finding)]
+    own = {index: finding for index, finding in enumerate(result.findings) if finding.face == face}
+    outlines = [finding.outline_mm for finding in own.values()]
+    boxes = bounds_within(outlines, image.to_mm.inverse(), image.width_px, image.height_px)
+    found = [
+        {"class": finding.defect, "score": finding.score, "bbox": box, "finding": index}
+        for (index, finding), box in zip(own.items(), boxes.round(1).tolist(), strict=True)
+        if min(box[2:]) >= 0.5
+    ]
     return {"file": image.name, "face": face, "findings": found}
 
 

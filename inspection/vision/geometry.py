@@ -64,10 +64,17 @@ class Affine:
         )
 
     def inverse(self) -> "Affine":
-        return Affine(*np.linalg.inv(self.matrix)[:2].ravel().tolist())
+        area = self.a * self.e - self.b * self.d
+        a, b, d, e = self.e / area, -self.b / area, -self.d / area, self.a / area
+        return Affine(a, b, -a * self.c - b * self.f, d, e, -d * self.c - e * self.f)
 
     def apply(self, points: Points | Sequence[Sequence[float]]) -> Points:
-        return np.asarray(points, float) @ np.array([[self.a, self.d], [self.b, self.e]]) + (self.c, self.f)
+        linear, shift = self._parts
+        return np.asarray(points, float).dot(linear) + shift
+
+    @cached_property
+    def _parts(self) -> tuple[Plane, Plane]:
+        return np.array([[self.a, self.d], [self.b, self.e]], float), np.array([self.c, self.f], float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +129,21 @@ def clip_outline(outline: Points, box: Box) -> Points:
         crossing[:, axis] = limit
         outline = np.stack([outline, crossing], axis=1)[np.stack([depth >= 0, crosses], axis=1)]
     return outline
+
+
+def bounds_within(outlines: Sequence[Points], transform: Affine, width: int, height: int) -> Plane:
+    """For each outline, the box of the part that the transform puts in a picture of this size; zeros if none."""
+    boxes = np.zeros((len(outlines), 4))
+    if not outlines:
+        return boxes
+    points, limits = transform.apply(np.concatenate(outlines)), np.cumsum([0, *map(len, outlines)])
+    low, high = np.minimum.reduceat(points, limits[:-1]), np.maximum.reduceat(points, limits[:-1])
+    inside = ((low >= 0) & (high <= (width, height))).all(axis=1)
+    boxes[inside] = np.hstack([low, high - low])[inside]
+    for index in np.flatnonzero(~inside & ((high > 0) & (low < (width, height))).all(axis=1)):
+        if len(part := clip_outline(points[limits[index] : limits[index + 1]], (0, 0, width, height))):
+            boxes[index] = bounds(part)
+    return boxes
 
 
 def resize(pixels: Pixels, scale_x: float, scale_y: float) -> tuple[Pixels, Affine]:

@@ -15,6 +15,7 @@ from .geometry import Affine
 _THUMBNAIL_PX = 256, 128  # long side, short side
 _CROSS_LINES = 48
 _ALONG_LINES = np.linspace(-0.3, 0.3, 5)[:, None]  # from the centre line, in board widths
+_DEEP = np.ones((17, 1), np.uint8)  # in rows of the thumbnail
 _BLACK, _BLANK = 36, 0.5  # brightness, and its spread, below which there is no wood to be seen
 
 
@@ -177,10 +178,15 @@ def _side_edges(pixels: Pixels, silhouette: Silhouette) -> tuple[Plane, Plane, P
     step = pixels.shape[1] / silhouette.mask.shape[1]
     xs = np.linspace(columns[0] * step, (columns[-1] + 1) * step, _CROSS_LINES + 2)[1:-1]
     (height, width), near, lines = pixels.shape[:2], silhouette.near, xs.astype(int)
-    near = near.take(lines * near.shape[1] // width, axis=1).take(np.arange(height) * len(near) // height, axis=0)
-    wood = near & silhouette.backdrop.wood(pixels.take(lines, axis=1))
+    near = near.take(lines * near.shape[1] // width, axis=1)
+    # Rows that lie deep within the board on every line hold no edge, and fetching them is slow.
+    deep = np.flatnonzero(cv2.erode(near.all(axis=1).view(np.uint8), _DEEP, borderValue=0))
+    top, bottom = (int(row) * height // len(near) for row in (deep[[0, -1]] if len(deep) else (0, 0)))
+    rows = np.concatenate([np.arange(top), np.arange(bottom, height)])
+    colours = np.concatenate([part.take(lines, axis=1) for part in (pixels[:top], pixels[bottom:])])
+    wood = near.take(rows * len(near) // height, axis=0) & silhouette.backdrop.wood(colours)
     first, last, found = _extent(cv2.transpose(wood.view(np.uint8)))
-    return xs[found], first[found], last[found]
+    return xs[found], rows[first[found]], rows[last[found] - 1] + 1
 
 
 def _ends(

@@ -14,7 +14,7 @@ _TEMPLATE_PX = 28
 _MAX_SHIFT_ACROSS_PX = 10
 _CANDIDATES, _COMPARED_PX = 4, 256
 _COARSE_ROWS = 4
-_MIN_CORRELATION = 0.45
+_MIN_CORRELATION, _SURE_CORRELATION = 0.45, 0.7
 _MIN_LEAD = 0.15  # over the next candidate: roller marks also match one pitch further on
 
 
@@ -44,10 +44,12 @@ def find_joint(first: Piece, second: Piece) -> Joint | None:
     if half < 4 or min(wood_1.shape[1], wood_2.shape[1]) <= _TEMPLATE_PX:
         return None
 
-    # Most lines overlap by a small part of an image, so the near third is searched first, and coarsely at first.
+    # Most lines overlap by a small part of an image, so the near third is searched first. Only a sure match counts
+    # there: roller marks give a fair one when the true place lies further back.
     near = max(0, wood_1.shape[1] - max(wood_1.shape[1] // 3, 8 * _TEMPLATE_PX))
-    for skipped, rows in dict.fromkeys(((near, _COARSE_ROWS), (near, 1), (0, 1))):
-        if place := _match(wood_1[:, skipped:], wood_2, rows):
+    searches = (near, _COARSE_ROWS, _SURE_CORRELATION), (0, _COARSE_ROWS, _MIN_CORRELATION), (0, 1, _MIN_CORRELATION)
+    for skipped, rows, least in searches:
+        if place := _match(wood_1[:, skipped:], wood_2, rows, least):
             x, y = place[0] + skipped, place[1]
             shared = min(wood_1.shape[1] - x, wood_2.shape[1])
             light_1, light_2 = cv2.mean(wood_1[y : y + 2 * half, x : x + shared]), cv2.mean(wood_2[:, :shared])
@@ -56,7 +58,7 @@ def find_joint(first: Piece, second: Piece) -> Joint | None:
     return None
 
 
-def _match(wood_1: Pixels, wood_2: Pixels, rows: int) -> tuple[int, int] | None:
+def _match(wood_1: Pixels, wood_2: Pixels, rows: int, least: float) -> tuple[int, int] | None:
     """Candidates are sought with so many rows taken as one, and are always judged pixel by pixel."""
     texture_1, texture_2 = _texture(wood_1), _texture(wood_2[:, : min(wood_1.shape[1], _COMPARED_PX)])
     searched, template = (sum_rows(texture, rows) for texture in (texture_1, texture_2[:, :_TEMPLATE_PX]))
@@ -67,7 +69,7 @@ def _match(wood_1: Pixels, wood_2: Pixels, rows: int) -> tuple[int, int] | None:
         scores[:, max(0, x - 4) : x + 5] = -1
         ranked.append(_best_near(texture_1, texture_2, x, y * rows, rows - 1))
     (best, x, y), (runner_up, _, _) = sorted(ranked, reverse=True)[:2]
-    if best < _MIN_CORRELATION or best - runner_up < _MIN_LEAD:
+    if best < least or best - runner_up < _MIN_LEAD:
         return None
     # Slanted grain can put a coarse candidate one column off.
     beside = [_best_near(texture_1, texture_2, other, y, 1) for other in (x - 1, x + 1) if other >= 0 and rows > 1]

@@ -1,5 +1,6 @@
 """Name a board's species from the votes of its patches, or say that it is unsure or unknown."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -31,8 +32,10 @@ class Ballot:
 class Poll:
     """The patches of one board, gathered as its pictures pass, each face in its own thread."""
 
-    def __init__(self, model: SpeciesModel, slots: Sequence[Slot], per_image: int = MAX_PATCHES) -> None:
-        self._model, self._per_image = model, per_image
+    def __init__(self, model: SpeciesModel, slots: Sequence[Slot], per_image: int | None = None) -> None:
+        self._model = model
+        # Twice what is needed, since a short board leaves some cameras an empty belt.
+        self._per_image = per_image or min(MAX_PATCHES, math.ceil(2 * MAX_PATCHES / len(slots)))
         self._patches: dict[Slot, list[Patch]] = {slot: [] for slot in slots}
         self._ballots: list[Ballot] = []
 

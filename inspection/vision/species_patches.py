@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import product
 from typing import TypeVar
 
 import cv2
@@ -59,7 +60,7 @@ def cut_patches(key: str, seen: Sighting, side_px: int, enough: int = MAX_PER_IM
     side = int(min(side_px, width - 2 * inset, last - first))
     if side < _MIN_SIDE_PX / 2:
         return []
-    places = [(x, y) for x in _steps(first, last, side) for y in _steps(inset - width / 2, width / 2 - inset, side)]
+    places = list(product(_steps(first, last, side), _steps(inset - width / 2, width / 2 - inset, side)))
     placed: dict[tuple[float, float], Patch] = {}
     for x, y in spread_out(places)[:MAX_PER_IMAGE]:
         middle_x = at.start_x + (x + side / 2) * math.cos(angle)

@@ -17,7 +17,7 @@ from inspection.vision.metrics import span_iou
 from inspection.vision.naming import BoardFiles
 from inspection.vision.pipeline import Order, survey
 
-from ..boards import inspect
+from ..boards import encode, inspect
 
 SCALE = cameras.ALONG, cameras.ACROSS
 
@@ -77,6 +77,15 @@ def test_three_images_give_the_whole_face(files, originals):
     assert joined.length_error_mm <= 10
     assert joined.findings == pytest.approx(joined.original_findings, rel=0.04)
     assert joined.share_in_place >= 0.9
+
+
+@pytest.mark.parametrize(("cut", "overlap"), [(3088, 671), (2354, 864)])
+def test_strong_roller_marks_do_not_hide_a_long_overlap(real_data, inspector, cut, overlap):
+    pixels = cv2.imread(real_data / "softwood/images/V02271.jpg")
+    parts = pixels[:, cut - 1837 : cut], pixels[5:, cut - overlap :]
+    files = {f"B_top_{n}.png": encode(part, ".png") for n, part in enumerate(parts, 1)}
+    result = inspect(inspector, files, CameraSetup(Scale(*SCALE)))
+    assert result.length_mm == pytest.approx((pixels.shape[1] - cut + 1837) * cameras.ALONG, abs=2)
 
 
 def test_short_frames_that_run_down_the_image_are_recognised(real_data, inspector):
