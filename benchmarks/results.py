@@ -1,8 +1,8 @@
-"""Time the pages, tables and reports over many boards, which are copies of a few real ones.
+"""Time the pages, API lists, tables and reports over many boards, which are variations of a few real ones.
 
-python -m benchmarks.results INCOMING [--boards 5760 57600]
+python -m benchmarks.results INCOMING [--boards 100000] [--postgresql] [--keep FOLDER]
 
-DATABASE_URL may name an empty PostgreSQL database.
+A kept folder is filled once, and used as it is from then on.
 """
 
 import argparse
@@ -10,106 +10,179 @@ import os
 import statistics
 import tempfile
 import time
+from contextlib import ExitStack
 from datetime import timedelta
+from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
 
-from .measuring import SCALE, measured
+from .measuring import measured
 
-PER_MINUTE = 120
+_LEAST_REQUESTS = 20
+_UNROLLED_BOARDS = 170  # a fast line's last minute, which no worker has added up yet
+_ALL_TIME = "since=2000-01-01"
 
 
-def multiply(count):
-    """Doubles the rows until there are enough, and spaces them as a fast line does."""
-    from django.db import connection, transaction
-    from django.db.models import F, Max
+def addresses():
+    """For each kind of page, its varieties."""
     from django.utils import timezone
 
-    from inspection.models import Batch, Board, Inspection, Mark, Summary, Verdict
+    from inspection.models import Batch, Board, Roller
 
-    with transaction.atomic(), connection.cursor() as cursor:
-        while (have := Board.objects.count()) < count:
-            marks, more = Mark.objects.aggregate(last=Max("id"))["last"], min(have, count - have)
-            for model in (Board, Inspection, Verdict, Summary, Mark):
-                steps = dict.fromkeys(("board_id", "inspection_id", "verdict_id"), have)
-                steps["id"] = marks if model is Mark else have
-                names = [field.column for field in model._meta.concrete_fields]
-                columns = ", ".join(f'"{name}"' for name in names)
-                values = ", ".join(f'"{name}"' + (f" + {steps[name]}" if name in steps else "") for name in names)
-                table, key = model._meta.db_table, "board_id" if "board_id" in names else "id"
-                cursor.execute(f"INSERT INTO {table} ({columns}) SELECT {values} FROM {table} WHERE {key} <= {more}")
-        start = timezone.now().replace(minute=0, second=0, microsecond=0) - timedelta(minutes=count / PER_MINUTE + 60)
-        for minute, first in enumerate(range(0, count + 1, PER_MINUTE)):
-            own, moment = {"pk__gte": first, "pk__lt": first + PER_MINUTE}, start + timedelta(minutes=minute)
-            Board.objects.filter(**own).update(captured_at=moment, package=minute, position=F("id") - first)
-            Summary.objects.filter(**own).update(quarter=moment.timestamp() // 900)
-        Batch.objects.update(supplier="Supplier", thickness_mm=47)
-        cursor.execute("ANALYZE")
+    count, shift, roller = Board.objects.count(), Batch.objects.get(product="Shift"), Roller.objects.first()
+    middle = Board.objects.get(pk=count // 3)
+    since, until = (f"{timezone.localtime(middle.captured_at + timedelta(days)):%Y-%m-%dT%H:%M:%S}" for days in (0, 20))
+    period, source = f"since={since}&until={until}", f"source={roller.pk}"
+    of_batches = "line=2", "shift=Late", "supplier=Supplier+3", "product=Product+1&line=1", "species=spruce"
+    of_boards = (
+        *(f"verdict={name}" for name in ("accept", "reject", "review", "waiting", "damaged", "unpriced", "thin")),
+        *(f"name={text}" for text in (middle.name, "b", "77", middle.package, "nothing")),
+        *("reason=roller_marks", source, f"{source}&marks=deciding", "line=3&source=13.40~14.20&marks=faults"),
+        *("marks=faults&face=top&cell=17", f"batch={shift.pk}", period, f"{period}&species=pine&verdict=cut&name=1"),
+    )
+    filters, times = (*of_batches, *of_boards), ("", _ALL_TIME, period, f"batch={shift.pk}")
+    last_week = f"since={timezone.now() - timedelta(7):%Y-%m-%dT%H:%M}"
+    of_api = (
+        *(
+            "",
+            f"after={count - 500}",
+            "limit=200",
+            "verdict=review",
+            "line=line+2",
+            "supplier=nobody",
+            "species=spruce",
+        ),
+        *(period, last_week, f"batch={shift.pk}", f"board={middle.name}", f"package={middle.package}&verdict=accept"),
+    )
+    ids = range(count // 10, count, count // 10)
+    return {
+        "dashboard, usual two weeks": ["/", *(f"/?{query}" for query in of_batches)],
+        "dashboard, all time": [f"/?{_ALL_TIME}"],
+        "dashboard, filtered": [f"/?{_ALL_TIME}&{query}" for query in filters],
+        "board list": ["/boards"],
+        "board list, deep pages": [
+            f"/boards?page={pk // 25}&{query}" for pk in ids for query in ("", "verdict=judged")
+        ],
+        "board list, filtered": [f"/boards?{query}" for query in filters],
+        "board page": [f"/boards/{pk}" for pk in ids],
+        "board page, in a filtered list": [f"/boards/{middle.pk}?{query}" for query in filters],
+        "batches, and a shift's batch": ["/batches", "/batches?page=9", f"{shift.get_absolute_url()}?page=2000"],
+        "all rollers": [f"/rollers?{query}" for query in times],
+        "one roller": [f"{roller.get_absolute_url()}?{query}" for query in times],
+        "unmatched marks": [f"/rollers/unnamed?line=3&source=13.40~14.20&{query}" for query in times[:3]],
+        "review queue": ["/review"],
+        "one cause of review": ["/review/group?cause=Needs+a+look.+An+image+is+blurred&page=9"],
+        "lines, alerts, rules, reports": ["/lines", "/lines/1", "/alerts", "/rules/1", "/reports"],
+        "API boards": [f"/api/v1/boards?{query}" for query in of_api],
+        "API findings": [f"/api/v1/findings?{query}" for query in of_api if "limit" not in query],
+        "API batches": [f"/api/v1/batches?{query}" for query in ("", "limit=200", "line=line+2", last_week)],
+    }
 
 
-def time_everything(client, count):
-    from inspection.models import Batch, Board, Line, LineMonitor, Mark, Roller
-    from inspection.services import alerts
+def time_pages(client):
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    def milliseconds(url):
+        start = time.perf_counter()
+        assert client.get(url).status_code == 200, url
+        return 1000 * (time.perf_counter() - start)
+
+    def queries(url):
+        with CaptureQueriesContext(connection) as captured:
+            milliseconds(url)
+        return len(captured)
+
+    pages = addresses()
+    print(f"the first dashboard of all time that a process shows: {milliseconds(f'/?{_ALL_TIME}'):.0f} ms")
+    print(f"{'ms':34}{'median':>8}{'95%':>6}{'queries':>9}  slowest")
+    for name, urls in pages.items():
+        counts = [queries(url) for url in urls]
+        taken = [(milliseconds(url), url) for url in islice(cycle(urls), max(_LEAST_REQUESTS, len(urls)))]
+        cuts = statistics.quantiles([ms for ms, _ in taken], n=20, method="inclusive")
+        print(f"{name:34}{cuts[9]:8.0f}{cuts[18]:6.0f}{f'{min(counts)}-{max(counts)}':>9}  {max(taken)[1]}")
+
+
+def time_work(client):
+    """Each for a tenth of a shift and for a whole one."""
+    from inspection.models import Batch, Report, RuleBook
     from tests.results.mill import rules_form
 
-    def once(name, call):
-        with measured(f"{count:,}: {name}", {"peak": psutil.Process()}):
-            answer = call()
-            assert getattr(answer, "status_code", 200) in (200, 302)
+    def once(name, request, *arguments):
+        with measured(f"{size:,}: {name}", {"peak": psutil.Process()}):
+            assert request(*arguments).status_code in (200, 302)
 
-    roller, batch, mark = Roller.objects.get(), Batch.objects.get(), Mark.objects.exclude(pitch_mm=None).first()
-    pages = "/", "/boards", "/boards?reason=roller_marks", "/rollers", roller.get_absolute_url(), "/alerts", "/rules/1"
-    for page in (*pages, f"/boards/{count // 2}", f"{mark.get_absolute_url()}/ticks.jpg"):
-        times = []
-        for _ in range(4):
-            start = time.perf_counter()
-            assert client.get(page).status_code == 200, page
-            times.append(time.perf_counter() - start)
-        print(f"{f'{count:,}: {page}':46}{statistics.median(times[1:]):7.3f} s")
     limits = [{"defect": "roller_marks", "above_strength": 4}, {"defect": "dead_knot", "from_mm": 15, "per_metre": 3}]
-    draft = rules_form(limits, dict.fromkeys(range(1800, 6001, 300), 200), what_if="", tried_on=60_000)
-    once("what if", lambda: client.post("/rules/1", draft))
-    once("CSV", lambda: client.get("/boards.csv"))
-    once("Excel", lambda: client.get("/boards.xlsx"))
-    once("batch report", lambda: client.post("/reports", {"kind": "batch", "batch-batch": batch.pk}))
-    until = Board.objects.get(pk=count // 10).captured_at.isoformat()
-    once("pull list of a tenth", lambda: client.post("/reports", {"kind": "pull", "pull-until": until}))
-    claim = {"kind": "claim", "claim-until": until, "claim-supplier": "Supplier"}
-    once("claim for a tenth", lambda: client.post("/reports", claim | {"claim-reasons": ["crack", "knot_missing"]}))
-    form = {"line": Line.objects.get().pk, "name": "Infeed", "diameter_mm": 158, "teeth": 36}
-    once("saving a roller", lambda: client.post(f"{roller.get_absolute_url()}/edit", form))
-    LineMonitor.objects.all().delete()
-    once("watching all boards for alerts", lambda: list(iter(alerts.keep_watch, False)))
+    print(f"memory before: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
+    for name in ("Tenth", "Shift"):
+        batch, book, issued = Batch.objects.get(product=name), RuleBook.objects.get(name=name), Report.objects.count()
+        size, prices = batch.boards.count(), dict.fromkeys(range(1800, 6001, 300), 200)
+        draft = rules_form(limits, prices, name=name, products=name, what_if="", tried_on=60_000)
+        once("what if", client.post, book.get_absolute_url(), draft)
+        once("CSV", client.get, f"/boards.csv?batch={batch.pk}")
+        once("Excel", client.get, f"/boards.xlsx?batch={batch.pk}")
+        once("batch report", client.post, "/reports", {"kind": "batch", "batch-batch": batch.pk})
+        part = {"batch": batch.pk, "until": (batch.time + timedelta(seconds=size / 20)).isoformat()}
+        claim = {"supplier": batch.supplier, "reasons": ["crack", "knot_missing", "roller_marks"]}
+        for kind, fields in (("pull", part), ("claim", part | claim)):
+            form = {"kind": kind} | {f"{kind}-{key}": value for key, value in fields.items()}
+            once(f"{kind} report for a tenth of them", client.post, "/reports", form)
+        assert Report.objects.count() == issued + 3
+
+
+def signed_in():
+    from django.test import Client
+
+    from inspection.models import User
+    from inspection.services.tokens import create_token
+
+    user = User.objects.get()
+    client = Client(SERVER_NAME="localhost", headers={"Authorization": f"Bearer {create_token('Benchmark', user)}"})
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def open_installation(stack, folder, on_postgresql):
+    folder.mkdir(exist_ok=True)
+    os.environ |= {"TIMBERWEB_DATA": str(folder / "data"), "DATABASE_URL": ""}
+    if on_postgresql:
+        from tests.servers import Postgres
+
+        folder.chmod(0o711)
+        (server := Postgres(folder / "postgres", durable=True)).start()
+        stack.callback(server.stop)
+        os.environ["DATABASE_URL"] = server.url("postgres")
+    from timberweb.installation import prepare
+
+    prepare()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("incoming", type=Path)
-    parser.add_argument("--boards", type=int, nargs="+", default=[5760, 57_600])
+    parser.add_argument("--boards", type=int, default=100_000, help="at least 70,000")
+    parser.add_argument("--postgresql", action="store_true", help="starts a server with its default settings")
+    parser.add_argument("--keep", type=Path)
+    parser.add_argument("--only", choices=["pages", "work"])
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["TIMBERWEB_DATA"] = folder
-        from timberweb.installation import prepare
+    with ExitStack() as stack:
+        folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        open_installation(stack, folder.resolve(), options.postgresql)
+        from inspection.models import Board
+        from inspection.rollups.upkeep import roll_up
 
-        prepare()
-        from django.core.management import call_command
-        from django.test import Client
+        from .filling import fill
 
-        from inspection.models import Line, User
-        from inspection.services.rules import save_rules
-        from inspection.vision.rules import Rules
-        from tests.actions import work
-
-        save_rules(Rules(prices=dict.fromkeys(Rules().lengths_mm, 200.0)), None)
-        call_command("import_boards", str(options.incoming), *SCALE)
-        Line.objects.get().rollers.create(name="Infeed", diameter_mm=158, teeth=36)
-        work()
-        client = Client(SERVER_NAME="localhost")
-        client.force_login(User.objects.create_user("maija"), "django.contrib.auth.backends.ModelBackend")
-        for count in options.boards:
-            multiply(count)
-            time_everything(client, count)
+        if not Board.objects.exists():
+            with measured("filling", {}):
+                fill(options.incoming, options.boards)
+        roll_up()
+        Board.objects.filter(pk__gt=(count := Board.objects.count()) - _UNROLLED_BOARDS).update(reviewed_at=None)
+        print(f"{count:,} boards")
+        for part, measure in (("pages", time_pages), ("work", time_work)):
+            if options.only in (None, part):
+                measure(signed_in())
 
 
 if __name__ == "__main__":

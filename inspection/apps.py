@@ -1,5 +1,7 @@
+from functools import partial
+
 from django.apps import AppConfig
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_migrate, pre_migrate
 
 
 class InspectionConfig(AppConfig):
@@ -8,6 +10,7 @@ class InspectionConfig(AppConfig):
     def ready(self) -> None:
         from .jobs.chores import every
         from .jobs.queue import register
+        from .rollups import upkeep
         from .services import alerts, batches, deliveries, inspecting, labels, restating, shift_mail
 
         register(inspecting.HANDLER)
@@ -16,4 +19,8 @@ class InspectionConfig(AppConfig):
         every(5, deliveries.deliver_due)
         every(30, shift_mail.mail_shift_reports)
         every(0.5, restating.go_on)  # the pause lets a line's boards through between slices
+        every(60, upkeep.roll_up)
+        every(10, partial(upkeep.roll_up, least_boards=1000))
+        pre_migrate.connect(upkeep.before_migrating, self)
+        post_migrate.connect(upkeep.after_migrating, self)
         post_migrate.connect(labels.add_usual_classes, self)

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .vision.results import Face, Finding
 
 ALONG, ACROSS = 12, 5
@@ -19,6 +22,13 @@ def cells_of(finding: Finding, face: Face) -> int:
 def _touched(start_mm: float, size_mm: float, whole_mm: float, parts: int) -> range:
     first = min(max(int(parts * start_mm / whole_mm), 0), parts - 1)
     return range(first, min(max(math.ceil(parts * (start_mm + size_mm) / whole_mm), first + 1), parts))
+
+
+def count_cells(sets: NDArray[np.int64]) -> list[int]:
+    """In how many of the sets each cell is. They are counted a byte at a time."""
+    values = [np.bincount(byte, minlength=256) for byte in sets.astype("<i8").view(np.uint8).reshape(-1, 8).T]
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+    return (np.array(values) @ bits).ravel()[: ALONG * ACROSS].tolist()
 
 
 def describe(cell: int) -> str:

@@ -1,9 +1,13 @@
 """Which roller fits a run of marks, which unexplained pitches belong together, and when damage began."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .estimates import surprise
 
@@ -73,11 +77,14 @@ class PitchGroup:
 
 def group_pitches(counts: Mapping[float, int]) -> list[PitchGroup]:
     """Commonest first. Every pitch is in one group, and their ranges do not overlap."""
-    left, groups = dict(counts), list[PitchGroup]()
-    while left:
-        peak = max(sorted(left), key=left.__getitem__)
+    pitches, left, groups = sorted(counts), dict(counts), list[PitchGroup]()
+    reach = 1 + 2 * PITCH_TOLERANCE
+    for peak in sorted(pitches, key=lambda pitch: -counts[pitch]):
+        if peak not in left:
+            continue
         # What earlier groups have taken lies around their peaks, so it never falls between two of these.
-        own = {pitch: left.pop(pitch) for pitch in list(left) if is_same_pitch(pitch, peak)}
+        near = pitches[bisect_left(pitches, peak / reach) : bisect_right(pitches, peak * reach)]
+        own = {pitch: left.pop(pitch) for pitch in near if pitch in left and is_same_pitch(pitch, peak)}
         mean = sum(pitch * count for pitch, count in own.items()) / sum(own.values())
         groups.append(PitchGroup(mean, min(own), max(own)))
     return groups
@@ -87,31 +94,27 @@ def is_same_pitch(pitch_mm: float, other_mm: float) -> bool:
     return abs(math.log(pitch_mm / other_mm)) <= PITCH_TOLERANCE
 
 
-def episode(damaged: Sequence[int], boards: Sequence[int]) -> range | None:
+def episode(damaged: ArrayLike, boards: ArrayLike) -> range | None:
     """The periods in a row whose damage stands out most from the rest, if it is beyond doubt that they do."""
-    if not 0 < sum(damaged) < sum(boards):
+    hits, counts = np.asarray(damaged), np.asarray(boards)
+    all_damaged, all_boards = int(hits.sum()), int(counts.sum())
+    if not 0 < all_damaged < all_boards:
         return None
-    rate, found = sum(damaged) / sum(boards), range(0)
+    rate = mean = all_damaged / all_boards
     for _ in range(3):  # each pass draws the line between the rates inside and outside better
-        found = _richest([count - rate * total for count, total in zip(damaged, boards, strict=True)])
-        count, total = sum(damaged[found.start : found.stop]), sum(boards[found.start : found.stop])
-        if total in (0, sum(boards)):
+        found = _richest(hits - rate * counts)
+        count, total = (int(one[found.start : found.stop].sum()) for one in (hits, counts))
+        if total in (0, all_boards):
             return None
-        inside, outside = count / total, (sum(damaged) - count + 0.5) / (sum(boards) - total + 1)
+        inside, outside = count / total, (all_damaged - count + 0.5) / (all_boards - total + 1)
         if inside < 2 * outside:
             return None
         rate = (inside - outside) / math.log(inside / outside)
-    mean = sum(damaged) / sum(boards)
-    evidence = surprise(count, total, mean) + surprise(sum(damaged) - count, sum(boards) - total, mean)
+    evidence = surprise(count, total, mean) + surprise(all_damaged - count, all_boards - total, mean)
     return found if evidence >= _SURE_SURPRISE else None
 
 
-def _richest(gains: Sequence[float]) -> range:
-    best, best_sum, start, running = range(0), 0.0, 0, 0.0
-    for index, gain in enumerate(gains):
-        if running <= 0:
-            start, running = index, 0.0
-        running += gain
-        if running > best_sum:
-            best, best_sum = range(start, index + 1), running
-    return best
+def _richest(gains: NDArray[np.float64]) -> range:
+    sums = np.concatenate([[0], np.cumsum(gains)])
+    stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
+    return range(stop - int(np.argmin(sums[stop::-1])), stop)

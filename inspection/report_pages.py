@@ -1,18 +1,20 @@
 """What each report says."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from django.db.models import Q, QuerySet
+import numpy as np
+from django.db.models import Q
 from django.utils import timezone
 
 from .formats.pdf import Document
 from .models import Alert, Board, Line, Mill, Report, RuleSet
+from .queries.amounts import in_money
 from .queries.boards import for_listing
-from .queries.overview import overview
-from .queries.selection import Selection
+from .queries.found import Found
+from .queries.overview import lines_on_trial, overview
 from .queries.sources import Source
-from .queries.totals import Reason, Totals, in_money, pareto, totals, totals_by
+from .queries.totals import Reason, Totals, pareto
 from .services import pictures
 from .templatetags.units import clock, cubic, long_metres, money, percent
 from .vision.decode import UnreadableImage
@@ -22,15 +24,15 @@ from .vision.verdict import OUTCOME_TITLES, metres
 _PICTURED, _SOURCES, _ALERTS = 12, 8, 30
 
 
-def _begin(report: Report, chosen: Selection) -> Document:
+def _begin(report: Report, found: Found) -> Document:
     mill = Mill.current()
     issued = f"Issued {clock(timezone.now())}" + (f" by {report.author.username}" if report.author else "")
-    synthetic = chosen.boards().filter(batch__synthetic=True).exists()
+    synthetic = found.totals.synthetic > 0
     footer = " · ".join(filter(None, ["Synthetic boards" * synthetic, issued, mill.name, "Timberweb"]))
     document = Document(report.get_kind_display(), report.subject, footer)
     if synthetic:
         document.text("This report holds synthetic boards. Its figures say nothing about real wood.")
-    if on_trial := Line.objects.filter(proven_at=None, pk__in=chosen.boards().order_by().values("batch__line")):
+    if on_trial := lines_on_trial(found):
         names = ", ".join(map(str, on_trial))
         document.text(f"Provisional: no audit has yet measured the inspection on {names}.", muted=True)
     return document
@@ -64,8 +66,8 @@ def _reasons(document: Document, whole: Totals, reasons: Sequence[Reason]) -> No
             document.text(f"{count:,} of the judged boards have no {what}.", muted=True)
 
 
-def _rules(document: Document, boards: QuerySet[Board]) -> None:
-    used = RuleSet.objects.filter(pk__in=boards.order_by().values("summary__rules")).select_related("book")
+def _rules(document: Document, found: Found) -> None:
+    used = RuleSet.objects.filter(pk__in=found.tally.by_kind(lambda kind: kind.rules or 0)).select_related("book")
     if used:
         document.text(
             f"Judged by the mill's own rules ({'; '.join(map(str, used))}), and by no grading standard.", muted=True
@@ -77,19 +79,19 @@ def _when(source: Source) -> str:
     return "" if spell is None else clock(spell.start) + (f" to {clock(spell.end)}" if spell.end else "")
 
 
-def write_overview(report: Report, chosen: Selection) -> bytes:
-    document, found = _begin(report, chosen), overview(chosen)
-    whole = found.totals
+def write_overview(report: Report, found: Found) -> bytes:
+    document, shown = _begin(report, found), overview(found)
+    chosen, whole = found.chosen, shown.totals
     kept = "–" if whole.kept_share is None else percent(whole.kept_share)
     document.figures([(f"{whole.judged:,}", "Boards judged"), (kept, "Yield"), *_loss_figures(whole)])
     document.text(
         f"{whole.accept:,} accepted, {whole.trim:,} trimmed and {whole.reject:,} rejected. "
         f"Not judged, and left out of the figures: {whole.review:,} that need a look and {whole.waiting:,} waiting."
     )
-    if found.reasons:
+    if shown.reasons:
         document.heading("Loss by reason")
-        _reasons(document, whole, found.reasons)
-    if costly := [source for source in found.sources if source.damaged][:_SOURCES]:
+        _reasons(document, whole, shown.reasons)
+    if costly := [source for source in shown.sources if source.damaged][:_SOURCES]:
         document.heading("Rollers")
         document.table(
             [("Roller", 3), ("Line", 2), ("Damage from", 2.3), (">Boards", 1), *_loss_columns(whole)],
@@ -98,7 +100,7 @@ def write_overview(report: Report, chosen: Selection) -> bytes:
                 for one in costly
             ],
         )
-    if len(goods := totals_by(chosen.boards(), "batch__supplier", "batch__product")) > 1:
+    if len(goods := found.tally.by_batch(lambda batch: (batch.supplier, batch.product))) > 1:
         document.heading("Suppliers and products")
         rows = [
             [supplier or "–", product or "–", f"{part.judged:,}", percent(part.kept_share), *_losses(part, whole)]
@@ -112,16 +114,16 @@ def write_overview(report: Report, chosen: Selection) -> bytes:
             document.heading("Alerts")
             rows = [[clock(alert.first_seen_at), str(alert), alert.note] for alert in alerts]
             document.table([("First seen", 1), ("Alert", 2), ("Note", 2)], rows)
-    for chart in found.charts[:2]:
+    for chart in shown.charts[:2]:
         if len(chart.columns) > 1:
             document.chart(chart)
-    _rules(document, chosen.boards())
+    _rules(document, found)
     return document.finish()
 
 
-def write_claim(report: Report, chosen: Selection, claimed: QuerySet[Board], note: str) -> bytes:
-    document, delivered = _begin(report, chosen), totals(chosen.boards())
-    whole, reasons = pareto(claimed)
+def write_claim(report: Report, found: Found, claimed: Found, ids: list[int], note: str) -> bytes:
+    document, delivered = _begin(report, found), found.totals
+    (whole, reasons), boards = pareto(claimed.tally), Board.objects.filter(pk__in=ids)
     if note:
         document.text(note)
     document.figures([(f"{whole.cut:,}", f"of {delivered.judged:,} boards judged"), *_loss_figures(whole)])
@@ -129,7 +131,9 @@ def write_claim(report: Report, chosen: Selection, claimed: QuerySet[Board], not
     _reasons(document, whole, reasons)
     _rules(document, claimed)
     document.heading("Pictures of the largest losses")
-    for board in claimed.select_related("verdict__inspection").order_by("-summary__lost_mm", "id")[:_PICTURED]:
+    largest = boards.order_by("-summary__lost_mm", "id")
+    pictured = largest.filter(pk__in=list(largest.values_list("pk", flat=True)[:_PICTURED]))
+    for board in pictured.select_related("verdict__inspection"):
         _exhibit(document, board)
     document.heading("Boards claimed")
     titles = {reason.name: reason.title for reason in reasons}
@@ -137,7 +141,7 @@ def write_claim(report: Report, chosen: Selection, claimed: QuerySet[Board], not
     rows = [
         [name, clock(time), package, OUTCOME_TITLES[outcome], titles[reason], metres(lost_mm)]
         + ["–" if cost is None else money(cost)] * bool(whole.priced)
-        for name, time, package, outcome, reason, lost_mm, cost in claimed.order_by("captured_at", "id").values_list(
+        for name, time, package, outcome, reason, lost_mm, cost in boards.order_by("captured_at", "id").values_list(
             *columns, in_money("lost_worth")
         )
     ]
@@ -161,13 +165,13 @@ def _exhibit(document: Document, board: Board) -> None:
         document.text(f"{title}: its images are no longer kept.", muted=True)
 
 
-def write_pull_list(report: Report, chosen: Selection, boards: QuerySet[Board]) -> bytes:
-    document = _begin(report, chosen)
+def write_pull_list(report: Report, found: Found, ids: list[int]) -> bytes:
+    document = _begin(report, found)
     document.text("Every board that is not accepted, package by package, in the order of their positions.")
-    counts, lines = totals_by(chosen.boards(), "batch__line", "package"), Line.objects.in_bulk()
+    counts, lines = _packages(found), Line.objects.in_bulk()
     is_one_line = len({line for line, _ in counts}) == 1
     packages: dict[tuple[int, str], list[Board]] = defaultdict(list)
-    for board in for_listing(boards).order_by("position", "id"):
+    for board in for_listing(Board.objects.filter(pk__in=ids)).order_by("position", "id"):
         packages[board.batch.line_id, board.package].append(board)
     columns = [
         ("", 0.4),
@@ -182,7 +186,7 @@ def write_pull_list(report: Report, chosen: Selection, boards: QuerySet[Board]) 
         place = "" if is_one_line else f" ({lines[line]})"
         if own := packages[line, package]:
             name = f"Package {package}" if package else "In no package"
-            document.heading(f"{name}{place}: {len(own):,} of {counts[line, package].boards:,} boards")
+            document.heading(f"{name}{place}: {len(own):,} of {counts[line, package]:,} boards")
             document.table(columns, [_to_pull(board) for board in own])
         elif package:
             sound.append(package + place)
@@ -190,6 +194,15 @@ def write_pull_list(report: Report, chosen: Selection, boards: QuerySet[Board]) 
         document.heading("Nothing to pull")
         document.text(", ".join(sound))
     return document.finish()
+
+
+def _packages(found: Found) -> Counter[tuple[int, str]]:
+    """How many boards each has, by its line and name."""
+    counts = Counter[tuple[int, str]]()
+    for block, own in found.blocks():
+        lines = found.ledger.line_of_batch.take(block.rows.batch.take(block.boards.row[own]))
+        counts.update(zip(lines.tolist(), np.array(block.packages, object)[block.boards.package[own]], strict=True))
+    return counts
 
 
 def _to_pull(board: Board) -> list[str]:

@@ -25,7 +25,7 @@ class Server:
     owner = None
 
     def __init__(self, folder):
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         self.folder, self.port, self.process = folder, free_port(), None
         if self.owner:
             shutil.chown(folder, self.owner)
@@ -73,7 +73,8 @@ class Postgres(Server):
         # Tests roll their rows back, so autovacuum would find every table empty and have queries planned for that.
         self.options = [] if durable else ["-F", "-c", "autovacuum=off"]
         create = [POSTGRES / "initdb", "-U", "mill", "-E", "UTF8", "--no-sync", "db"]
-        subprocess.run(create, check=True, capture_output=True, cwd=folder, user=self.owner)
+        if not (folder / "db").exists():
+            subprocess.run(create, check=True, capture_output=True, cwd=folder, user=self.owner)
 
     def command(self):
         return [POSTGRES / "postgres", "-D", "db", "-k", "", "-h", "127.0.0.1", "-p", self.port, *self.options]

@@ -186,8 +186,10 @@ class BatchSummary(serializers.ModelSerializer):
     line = serializers.CharField(source="line.name")
     shift = serializers.CharField(source="shift_name")
     provisional = serializers.BooleanField(source="line.is_on_trial")
-    boards = serializers.IntegerField(source="total")
-    waiting, accept, trim, reject, review = (serializers.IntegerField() for _ in range(5))
+    boards = serializers.IntegerField(source="totals.boards")
+    waiting, accept, trim, reject, review = (
+        serializers.IntegerField(source=f"totals.{name}") for name in ("waiting", *OUTCOME_TITLES)
+    )
 
     class Meta:
         model = Batch

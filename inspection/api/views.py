@@ -17,7 +17,7 @@ from rest_framework.reverse import reverse
 from ..formats.manifest import BOARD_COLUMNS
 from ..formats.report import finding_records
 from ..models import Batch, Board, Line
-from ..queries.boards import with_tallies
+from ..queries.listing import with_totals
 from ..services.arrivals import Arrival, read_images, read_upload
 from ..services.intake import line_named
 from ..services.streams import API, receive_board
@@ -160,9 +160,15 @@ class Findings(mixins.ListModelMixin, viewsets.GenericViewSet):
 
 
 class Batches(Listed):
-    queryset = with_tallies(Batch.objects.select_related("line"))
+    queryset = Batch.objects.select_related("line")
     serializer_class = serializers.BatchSummary
     filterset_class = filters.BatchFilter
+
+    def get_object(self) -> Batch:
+        return with_totals([super().get_object()])[0]
+
+    def paginate_queryset(self, queryset: Any) -> list[Batch]:
+        return with_totals(super().paginate_queryset(queryset) or [])
 
 
 class Lines(Listed):

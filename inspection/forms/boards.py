@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from django import forms
@@ -9,6 +11,7 @@ from ..models.summaries import OVERRIDDEN
 from ..queries.classes import defect_classes
 from ..queries.selection import MARKS, SOURCE_PATTERN, STATES, Selection
 from ..queries.sources import rollers_of, source_title
+from ..rollups.ledger import BatchRow
 from .fields import MomentField
 
 _LISTS = "shift", "supplier", "species", "product"
@@ -49,13 +52,11 @@ def read_selection(query: QueryDict) -> tuple[Selection, list[str]]:
     return Selection(**form.cleaned_data), problems
 
 
-def filter_form(chosen: Selection, **options: Any) -> SelectionForm:
+def filter_form(chosen: Selection, batches: Sequence[BatchRow]) -> SelectionForm:
     """Its lists offer what the batches have."""
-    form = SelectionForm(initial=vars(chosen), **options)
+    form = SelectionForm(initial=vars(chosen))
     columns = "shift", "scheduled_shift", "supplier", "declared_species", "product"
-    shifts, scheduled, suppliers, declared, products = (
-        {*Batch.objects.values_list(column, flat=True).distinct()} for column in columns
-    )
+    shifts, scheduled, suppliers, declared, products = ({*map(attrgetter(column), batches)} for column in columns)
     titles = {text.casefold(): row.title for row in Species.objects.all() for text in (row.name, row.title)}
     species = ({text.casefold(): text for text in declared} | titles).values()
     for name, values in zip(_LISTS, (shifts | scheduled, suppliers, species, products), strict=True):
@@ -74,7 +75,7 @@ def narrowings(chosen: Selection) -> list[tuple[str, Selection]]:
             "overridden" if chosen.reason == OVERRIDDEN else f"cut for {defect_classes()(chosen.reason).title.lower()}"
         )
         found.append((title, chosen.but(reason="")))
-    if chosen.source or chosen.marks or chosen.cell is not None:
+    if chosen.is_by_marks:
         words = [MARKS[chosen.marks][0]]
         words += [f"of “{source_title(chosen.source, rollers_of(chosen.source))}”"] * bool(chosen.source)
         words += [f"on the {chosen.face} face"] * bool(chosen.face)

@@ -1,9 +1,11 @@
 from typing import Any
 
 from django import forms
+from django.db import transaction
 
 from ..formats.table import column_name
-from ..models import DefectClass, Species
+from ..models import DefectClass, Restatement, Species
+from ..services.restating import restate
 
 _KINDS = [
     ("natural", "Natural defect"),
@@ -30,6 +32,14 @@ class DefectClassForm(forms.ModelForm):
             self.fields["kind"].choices = _KINDS[2:] if is_periodic else _KINDS[:2]  # type: ignore[attr-defined]
         else:
             self.initial.update(kind="natural", colour="#a16207")
+
+    @transaction.atomic
+    def save(self, commit: bool = True) -> DefectClass:
+        is_reclassed = self.instance.pk and "kind" in self.changed_data
+        saved = super().save(commit)
+        if is_reclassed:
+            restate(Restatement.Kind.CLASSES)
+        return saved
 
     def clean_title(self) -> str:
         title = self.cleaned_data["title"]

@@ -9,6 +9,7 @@ from .reports import Evidence, Report
 from .results import Inspection, Override, Verdict
 from .review import Audit, QueuePlace, ReviewSettings
 from .rollers import Maintenance, Roller
+from .rollups import Change, Rollup
 from .rules import RuleBook, RuleSet
 from .species import Species
 from .summaries import Mark, Restatement, Summary
@@ -20,6 +21,7 @@ __all__ = [
     "Audit",
     "Batch",
     "Board",
+    "Change",
     "DefectClass",
     "Delivery",
     "Destination",
@@ -43,6 +45,7 @@ __all__ = [
     "ReviewSettings",
     "Role",
     "Roller",
+    "Rollup",
     "RuleBook",
     "RuleSet",
     "Running",

@@ -98,6 +98,7 @@ class Board(Scaled):
         indexes = [
             models.Index(fields=["-batch", "id"]),
             models.Index(Lower("name"), "captured_at", name="board_by_name"),
+            models.Index(fields=["package"], name="board_by_package"),
         ]
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""What each board's current verdict comes to, in rows that add up quickly. All of it can be worked out again."""
+"""What each board's current verdict comes to. All of it can be worked out again."""
 
 from django.db import models
 from django.urls import reverse
@@ -14,7 +14,6 @@ OVERRIDDEN = "(overridden)"  # as a reason for loss
 class Summary(models.Model):
     board = models.OneToOneField(Board, models.CASCADE, primary_key=True, related_name="summary")
     rules = models.ForeignKey(RuleSet, models.PROTECT, related_name="+", db_index=False)
-    quarter = models.IntegerField()  # of an hour since 1970, in which it was captured
     outcome = models.CharField(max_length=6)
     species = models.ForeignKey(Species, models.PROTECT, null=True, related_name="+", db_index=False)
     length_mm = models.IntegerField()  # these three are 0 for a board that was not measured or needs a look
@@ -66,6 +65,7 @@ class Restatement(models.Model):
         SUMMARIES = "summaries"
         PRICES = "prices"
         ROLLERS = "rollers"
+        CLASSES = "classes"
 
     kind = models.CharField(max_length=10, choices=Kind, primary_key=True)
     up_to = models.BigIntegerField()  # the id of the next board

@@ -1,20 +1,21 @@
 """A list of boards as a table."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.db.models import Case, F, Q, Value, When
 from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 
-from ..models import Board
-from .selection import JUDGED
-from .totals import in_m3, in_money
+from .amounts import JUDGED, in_m3, in_money
+from .found import Found
+from .listing import in_pieces, listed_ids
 
 _MEASURED = JUDGED & Q(summary__length_mm__gt=0)
 
 
-def board_rows(boards: QuerySet[Board]) -> tuple[list[str], Iterator[list[Any]]]:
+def board_rows(found: Found) -> tuple[list[str], Iterator[list[Any]]]:
     """Times are by the mill's clock."""
 
     def if_done(value: Any, condition: Q = _MEASURED) -> Case:
@@ -47,7 +48,8 @@ def board_rows(boards: QuerySet[Board]) -> tuple[list[str], Iterator[list[Any]]]
     zone = timezone.get_current_timezone()
 
     def rows() -> Iterator[list[Any]]:
-        for name, time, *rest in boards.values_list(*columns.values()).iterator(2000):
+        pieces = (boards.values_list(*columns.values()) for boards in in_pieces(listed_ids(found)))
+        for name, time, *rest in chain.from_iterable(pieces):
             values = (round(value, 5) if isinstance(value, float) else value for value in rest)
             yield [name, time.astimezone(zone).replace(tzinfo=None, microsecond=0), *values]
 

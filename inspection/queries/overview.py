@@ -6,7 +6,7 @@ from datetime import datetime
 
 from ..charts import Chart, Reading, as_amount, as_percent, column_chart
 from ..models import Line, Mill
-from .selection import Selection
+from .found import Found
 from .sources import Source, sources
 from .totals import Reason, Totals, pareto
 from .trends import Period, Trend, trend
@@ -18,12 +18,11 @@ class Overview:
     reasons: list[Reason]
     sources: list[Source]
     charts: list[Chart]
-    on_trial: list[Line]
 
 
-def overview(chosen: Selection) -> Overview:
-    whole, reasons = pareto(chosen.boards())
-    over_time = trend(chosen)
+def overview(found: Found) -> Overview:
+    whole, reasons = pareto(found.tally)
+    over_time = trend(found)
     parts = [period.totals for period in over_time.periods]
     yields = [
         _reading(period, period.totals.kept_share or 0, {"verdict": "judged"}, f"{period.totals.judged:,}")
@@ -34,10 +33,11 @@ def overview(chosen: Selection) -> Overview:
         damage_chart(over_time, parts, {"verdict": "damaged"}),
         loss_chart(over_time, parts, {"verdict": "cut"}, whole.is_priced),
     ]
-    on_trial = [
-        line for line in Line.objects.filter(proven_at=None) if chosen.boards().filter(batch__line=line).exists()
-    ]
-    return Overview(whole, reasons, sources(chosen), charts if parts else [], on_trial)
+    return Overview(whole, reasons, sources(found), charts if parts else [])
+
+
+def lines_on_trial(found: Found) -> list[Line]:
+    return list(Line.objects.filter(proven_at=None, pk__in=found.tally.by_batch(lambda batch: batch.line)))
 
 
 Events = Iterable[tuple[datetime, str]]

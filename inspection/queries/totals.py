@@ -1,17 +1,20 @@
 """Yield and loss of any boards."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
 
-from django.db.models import Case, Count, F, FloatField, Q, QuerySet, Sum, When
-from django.db.models.expressions import Combinable
-from django.db.models.functions import Coalesce
+import numpy as np
 
-from ..models import Board
 from ..models.summaries import OVERRIDDEN
-from ..vision.verdict import DECIDED, OUTCOME_TITLES
+from ..rollups.blocks import QUARTER_SECONDS, Column, Kind, Rows, coded
+from ..rollups.ledger import BatchRow, Ledger
 from .classes import defect_classes
+from .selection import is_judged
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -66,47 +69,59 @@ class Totals:
         return bool(self.priced) and not self.unpriced
 
 
-def section_m2(via: str = "") -> Combinable:
-    """Timber is sold by its declared size. The cameras measure its width, but not its thickness."""
-    return Coalesce(F(f"{via}batch__width_mm"), F(f"{via}summary__width_mm")) * F(f"{via}batch__thickness_mm") / 1e6
+@dataclass(frozen=True)
+class Tally:
+    """Rows of sums, to be added up one way or another."""
+
+    rows: Rows
+    ledger: Ledger
+
+    @cached_property
+    def whole(self) -> Totals:
+        return self.by_place(np.zeros(len(self.rows.kind), np.intp), 1)[0]
+
+    @cached_property
+    def judged(self) -> "Tally":
+        wanted = np.array(list(map(is_judged, self.ledger.kinds)), bool).take(self.rows.kind)
+        return Tally(self.rows.take(np.flatnonzero(wanted)), self.ledger)
+
+    def by_kind(self, key: Callable[[Kind], Key]) -> dict[Key, Totals]:
+        keys, places = coded(map(key, self.ledger.kinds))
+        return self._keyed(keys, places.take(self.rows.kind))
+
+    def by_batch(self, key: Callable[[BatchRow], Key]) -> dict[Key, Totals]:
+        present, keys = set(np.flatnonzero(np.bincount(self.rows.batch)).tolist()), dict[Key, int]()
+        places = self.ledger.per_batch(lambda batch: batch.id in present and keys.setdefault(key(batch), len(keys)))
+        return self._keyed(list(keys), places.take(self.rows.batch))
+
+    def by_time(self, edges: Sequence[datetime]) -> list[Totals]:
+        """From each to the next."""
+        quarters = [edge.timestamp() // QUARTER_SECONDS for edge in edges]
+        return self.by_place(np.searchsorted(np.array(quarters, np.int64), self.rows.quarter, "right"), len(edges) + 1)[
+            1:-1
+        ]
+
+    def _keyed(self, keys: list[Key], places: Column) -> dict[Key, Totals]:
+        return {key: part for key, part in zip(keys, self.by_place(places, len(keys)), strict=True) if part.boards}
+
+    def by_place(self, places: Column, size: int) -> list[Totals]:
+        rows, kinds, places = self.rows, self.ledger.kinds, places.astype(np.intp)
+        of_kinds = np.bincount(places * len(kinds) + rows.kind, rows.boards, size * len(kinds)).reshape(
+            size, len(kinds)
+        )
+        counts = of_kinds.astype(np.int64) @ np.array(list(map(_counted, kinds)), np.int64).reshape(-1, 9)
+        synthetic = self.ledger.is_synthetic.take(rows.batch) * rows.boards
+        sums = [np.bincount(places, column, size).tolist() for column in (synthetic, *rows.amounts)]
+        return [
+            Totals(*own, *map(round, whole), lost_m3, lost_money)  # type: ignore[call-arg]
+            for own, *whole, lost_m3, lost_money in zip(counts.tolist(), *sums, strict=True)
+        ]
 
 
-def in_money(field: str, via: str = "") -> Combinable:
-    factor = Case(When(**{f"{via}summary__per_cubic_metre": True}, then=section_m2(via)), default=1.0)
-    return F(f"{via}summary__{field}") * factor
-
-
-def in_m3(via: str = "") -> Combinable:
-    return F(f"{via}summary__lost_mm") * section_m2(via) / 1000.0
-
-
-def totals_by(rows: QuerySet[Any], *keys: str) -> dict[tuple[Any, ...], Totals]:
-    """Of boards, or of rows that have a board each."""
-    via = "" if rows.model is Board else "board__"
-
-    def counted(**lookups: object) -> Q:
-        return Q(**{f"{via}job": None}, **{f"{via}summary__{name}": value for name, value in lookups.items()})
-
-    judged = counted(outcome__in=DECIDED)
-    sums = {
-        "boards": Count("pk"),
-        **{str(name): Count("pk", counted(outcome=name)) for name in OUTCOME_TITLES},
-        "damaged": Count("pk", counted(is_damaged=True)),
-        "listed": Count(f"{via}summary__sound_worth", judged),
-        "priced": Count(in_money("sound_worth", via), judged),
-        "measured": Count(f"{via}batch__thickness_mm", judged),
-        "synthetic": Count("pk", Q(**{f"{via}batch__synthetic": True})),
-        **{name: Sum(f"{via}summary__{name}", filter=judged) for name in ("length_mm", "lost_mm")},
-        "lost_m3": Sum(in_m3(via), filter=judged, output_field=FloatField()),
-        "lost_money": Sum(in_money("lost_worth", via), filter=judged, output_field=FloatField()),
-    }
-    named = {f"sum_{field.name}": sums[field.name] for field in fields(Totals)}
-    found = rows.order_by().values_list(*keys).annotate(**named) if keys else [tuple(rows.aggregate(**named).values())]
-    return {row[: len(keys)]: Totals(*(value or 0 for value in row[len(keys) :])) for row in found}
-
-
-def totals(boards: QuerySet[Board]) -> Totals:
-    return totals_by(boards)[()]
+def _counted(kind: Kind) -> tuple[bool, ...]:
+    """In which of the first counts of `Totals` such a board is."""
+    outcomes = (kind.outcome == name for name in ("accept", "trim", "reject", "review"))
+    return True, *outcomes, kind.is_damaged, kind.is_listed, kind.is_priced, kind.is_measured
 
 
 def added(parts: Iterable[Totals]) -> Totals:
@@ -123,16 +138,16 @@ class Reason:
     cumulative: float
 
 
-def pareto(boards: QuerySet[Board]) -> tuple[Totals, list[Reason]]:
+def pareto(tally: Tally) -> tuple[Totals, list[Reason]]:
     """A board's whole loss goes to the finding that decided it, so the reasons add up. By money if all have prices."""
-    parts, classes = totals_by(boards, "summary__reason"), defect_classes()
+    parts, classes = tally.by_kind(lambda kind: kind.reason), defect_classes()
     whole, reasons, reached = added(parts.values()), [], 0.0
     is_by_money = bool(whole.lost_money) and not whole.unpriced
 
     def loss(part: Totals) -> float:
         return part.lost_money if is_by_money else part.lost_mm
 
-    for (name,), part in sorted(parts.items(), key=lambda item: -loss(item[1])):
+    for name, part in sorted(parts.items(), key=lambda item: -loss(item[1])):
         if part.cut:
             share = loss(part) / (loss(whole) or 1)
             title = "Overridden by a person" if name == OVERRIDDEN else classes(name).title

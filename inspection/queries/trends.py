@@ -1,22 +1,21 @@
 """Totals over time, and over the face of a board."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from itertools import pairwise
 
+import numpy as np
 from django.utils import timezone
 
-from ..cells import ACROSS, ALONG
-from ..services.summaries import QUARTER_SECONDS
+from ..cells import count_cells
+from ..rollups.blocks import Column
+from .found import Found, moment_of
 from .selection import Selection
-from .totals import Totals, totals_by
+from .totals import Totals
 
 _MOST_PERIODS = 72
-
-
-def moment_of(quarter: int) -> datetime:
-    return datetime.fromtimestamp(quarter * QUARTER_SECONDS, UTC)
 
 
 def _midnight(local: datetime, days_back: int = 0) -> datetime:
@@ -57,47 +56,37 @@ class Trend:
     unit: Unit
     periods: list[Period]
 
-    def of(self, chosen: Selection) -> list[Totals]:
+    def of(self, found: Found) -> list[Totals]:
         """Of some of its boards, in the same periods."""
-        parts = _in_units(_by_quarter(chosen), self.unit)
-        return [parts[period.start] for period in self.periods]
+        return found.tally.by_time(
+            [*(period.start for period in self.periods), *(last.end for last in self.periods[-1:])]
+        )
 
 
-def trend(chosen: Selection) -> Trend:
-    quarters = _by_quarter(chosen)
-    if not quarters:
+def trend(found: Found) -> Trend:
+    chosen, quarters = found.chosen, found.tally.judged.rows.quarter
+    if not len(quarters):
         return Trend(_UNITS[0], [])
-    first, last = min(quarters), max(quarters)
+    first, last = moment_of(quarters.min()), moment_of(quarters.max())
     unit = next((unit for unit in _UNITS if last - first < _MOST_PERIODS * unit.longest), _UNITS[-1])
-    parts, periods, start = _in_units(quarters, unit), [], unit.start(first)
-    while start <= last:
-        end = unit.start(start + unit.longest)
+    edges = [unit.start(first)]
+    while edges[-1] <= last:
+        edges.append(unit.start(edges[-1] + unit.longest))
+    periods = []
+    for (start, end), part in zip(pairwise(edges), found.tally.by_time(edges), strict=True):
         own = chosen.but(since=max(start, chosen.since or start), until=min(end, chosen.until or end))
-        periods.append(Period(start, end, timezone.localtime(start).strftime(unit.label), own, parts[start]))
-        start = end
+        periods.append(Period(start, end, timezone.localtime(start).strftime(unit.label), own, part))
     return Trend(unit, periods)
 
 
-def _by_quarter(chosen: Selection) -> dict[datetime, Totals]:
-    parts = totals_by(chosen.boards(), "summary__quarter")
-    return {moment_of(quarter): part for (quarter,), part in parts.items() if part.judged}
-
-
-def _in_units(quarters: dict[datetime, Totals], unit: Unit) -> dict[datetime, Totals]:
-    parts: dict[datetime, Totals] = defaultdict(Totals)
-    for moment, part in quarters.items():
-        parts[unit.start(moment)] += part
-    return parts
-
-
-def damage_by_cell(chosen: Selection) -> dict[str, list[int]]:
+def damage_by_cell(found: Found) -> dict[str, list[int]]:
     """For each face, how many boards have damage against the rules in each cell."""
-    touched: dict[tuple[str, int], int] = defaultdict(int)
-    for face, board, cells in chosen.own_marks().filter(is_fault=True).values_list("face", "board", "cells"):
-        touched[face, board] |= cells
-    counts: dict[str, list[int]] = {}
-    for (face, cells), boards in Counter((face, cells) for (face, _), cells in touched.items()).items():
-        grid = counts.setdefault(face, [0] * (ALONG * ACROSS))
-        for cell in range(cells.bit_length()):
-            grid[cell] += boards * (cells >> cell & 1)
-    return dict(sorted(counts.items(), reverse=True))
+    touched: dict[str, list[Column]] = defaultdict(list)
+    for block, own in found.marks():
+        faults = np.flatnonzero(own & block.marks.is_fault)
+        faces = block.marks.face.take(faults)
+        for code in np.flatnonzero(np.bincount(faces)):
+            marks = faults[faces == code]
+            starts = np.flatnonzero(np.diff(block.marks.board.take(marks), prepend=-1))
+            touched[block.faces[code]].append(np.bitwise_or.reduceat(block.marks.cells.take(marks), starts))
+    return {face: count_cells(np.concatenate(touched[face])) for face in sorted(touched, reverse=True)}

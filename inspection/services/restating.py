@@ -1,4 +1,4 @@
-"""Bring stored summaries up to date after an upgrade, new prices or a change of rollers, a slice at a time."""
+"""Bring summaries up to date after an upgrade or a change of prices, rollers or classes, a slice at a time."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -57,6 +57,15 @@ def _summarise(boards: QuerySet[Board]) -> None:
         summarise(board, verdict, result, classes)
 
 
+def _mark_again(boards: QuerySet[Board]) -> None:
+    """Which findings are mechanical has changed. Verdicts have not."""
+    classes = defect_classes()
+    done = boards.exclude(verdict=None).select_for_update(of=["self"]).values_list("pk", flat=True)
+    for board in boards.filter(pk__in=list(done)).select_related("batch", "verdict__inspection", "verdict__rules"):
+        assert board.verdict
+        summarise(board, board.verdict, board.verdict.result, classes)
+
+
 def _reprice(boards: QuerySet[Board]) -> None:
     versions, changes = cache(lambda pk: RuleSet.objects.get(pk=pk).price_list()), defaultdict(list)
     rows = Summary.objects.filter(board__in=boards).select_for_update(of=["self"])
@@ -82,6 +91,7 @@ def _match_again(boards: QuerySet[Board]) -> None:
 _PRICED = "sound_worth", "lost_worth", "per_cubic_metre"
 _WORK: dict[Restatement.Kind, tuple[Callable[[QuerySet[Board]], None], int]] = {
     Kind.SUMMARIES: (_summarise, 100),
+    Kind.CLASSES: (_mark_again, 100),
     Kind.PRICES: (_reprice, 5000),
     Kind.ROLLERS: (_match_again, 1500),
 }

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from ..models import Board, Line, Mill, Watch
 from ..queries.boards import latest_arrivals
+from ..queries.found import Found
 from ..queries.selection import Selection
 from ..queries.shifts import shift_at
 from ..schedule import Period
@@ -30,8 +31,8 @@ def mail_shift_reports() -> None:
     lines = [line for line in Line.objects.all() if report_readers(line).exists()]
     if any(_is_unfinished(line, period, now) for line in lines):
         return
-    real = Selection(period.start, period.end).boards().filter(batch__synthetic=False)
-    reports = {line: draft_shift_report(period, line, None) for line in lines if real.filter(batch__line=line).exists()}
+    had = Found(Selection(period.start, period.end)).tally.by_batch(lambda batch: (batch.line, batch.synthetic))
+    reports = {line: draft_shift_report(period, line, None) for line in lines if (line.pk, False) in had}
     with transaction.atomic():
         if unchanged.update(reported_until=period.end):  # or another worker was quicker
             for line, report in reports.items():
@@ -48,5 +49,5 @@ def _is_unfinished(line: Line, period: Period, now: datetime) -> bool:
         return False
     later = Board.objects.filter(batch__line=line, batch__is_stream=True, captured_at__range=(period.end, now))
     unread = Watch.objects.filter(line=line, paused=False).exclude(backlog=0, scanned_at__gt=period.end)
-    waiting = Selection(period.start, period.end, line, verdict="waiting").boards()
-    return waiting.exists() or (unread.exists() and not later.exists())
+    waiting = Found(Selection(period.start, period.end, line)).totals.waiting
+    return bool(waiting) or (unread.exists() and not later.exists())

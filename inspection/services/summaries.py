@@ -10,8 +10,6 @@ from ..models.summaries import OVERRIDDEN
 from ..vision.classes import Classes
 from ..vision.results import BoardResult, Finding
 
-QUARTER_SECONDS = 900
-
 
 def summarise(board: Board, verdict: Verdict, result: BoardResult, classes: Classes) -> None:
     """Call it in the transaction that makes the verdict current."""
@@ -23,7 +21,6 @@ def summarise(board: Board, verdict: Verdict, result: BoardResult, classes: Clas
     summary = Summary(
         board=board,
         rules=verdict.rules,
-        quarter=int(board.captured_at.timestamp() // QUARTER_SECONDS),
         outcome=verdict.outcome,
         species_id=verdict.species_id,
         length_mm=length_mm,

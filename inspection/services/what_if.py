@@ -8,9 +8,8 @@ from django.db.models import BinaryField, QuerySet
 from django.db.models.functions import Coalesce
 
 from ..models import Board, RuleSet
+from ..queries.amounts import JUDGED, section_m2
 from ..queries.classes import defect_classes
-from ..queries.selection import JUDGED
-from ..queries.totals import section_m2
 from ..vision.results import unpack_extents
 from ..vision.trimming import find_breaches, longest_mm
 from ..vision.verdict import DECIDED, Verdict, judge

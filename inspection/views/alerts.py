@@ -13,6 +13,7 @@ from ..forms.alerts import AcknowledgeForm, DestinationForm, MillForm
 from ..models import Alert, Board, Delivery, Destination, LineMonitor, Mill
 from ..monitor import RATE, Monitor
 from ..queries.boards import for_listing
+from ..queries.found import Found
 from ..queries.selection import Selection
 from ..queries.sources import sources
 from ..services.alerts import acknowledge
@@ -63,7 +64,7 @@ def alert_page(request: HttpRequest, alert_id: int) -> HttpResponse:
     context = {"alert": alert, "form": form, "chosen": chosen, "currency": Mill.current().currency}
     context["page"] = for_listing(Board.objects.filter(pk__in=alert.examples))
     if alert.kind in (RATE, "pitch"):
-        found, pitch_mm = sources(chosen), alert.pitch_mm
+        found, pitch_mm = sources(Found(chosen)), alert.pitch_mm
         own = [one for one in found if pitch_mm and one.pitch_mm and is_same_pitch(one.pitch_mm, pitch_mm)]
         context["sources"] = own or [one for one in found if one.damaged][:3]
     if alert.kind == RATE and (place := LineMonitor.objects.filter(line=alert.line).first()):

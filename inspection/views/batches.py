@@ -9,8 +9,10 @@ from django.views.decorators.vary import vary_on_headers
 from ..forms.batches import BatchForm, CameraForm
 from ..forms.classes import KnownSpeciesForm
 from ..models import Batch, Species
-from ..queries.boards import for_listing, with_tallies
 from ..queries.classes import species_titles
+from ..queries.found import Found
+from ..queries.listing import Listing, with_totals
+from ..queries.selection import Selection
 from ..services.batches import UNDO_PERIOD, change_batch, delete_batch, restore_batch
 from ..services.species import label_batch
 from ..services.uploads import inspect_again, use_line_setup
@@ -21,20 +23,21 @@ _SHOWN_REFUSALS = 200
 
 
 def batch_list(request: HttpRequest) -> HttpResponse:
-    page = Paginator(Batch.objects.order_by("-id"), _BATCHES_PER_PAGE).get_page(request.GET.get("page"))
-    batches = with_tallies(Batch.objects.filter(pk__in=[batch.pk for batch in page])).order_by("-id")
+    batches = Batch.objects.select_related("line").order_by("-id")
+    page = Paginator(batches, _BATCHES_PER_PAGE).get_page(request.GET.get("page"))
     deleted = Batch.with_deleted.filter(deleted_at__gt=timezone.now() - UNDO_PERIOD).order_by("-deleted_at")
-    context = {"page": page, "batches": batches.select_related("line"), "deleted": deleted, "days": UNDO_PERIOD.days}
+    context = {"page": page, "batches": with_totals(page), "deleted": deleted, "days": UNDO_PERIOD.days}
     return render(request, "batches/list.html", context)
 
 
 @vary_on_headers("HX-Request")
 def batch_page(request: HttpRequest, batch_id: int) -> HttpResponse:
-    batch = get_object_or_404(with_tallies(Batch.objects.select_related("line")), pk=batch_id)
-    refused = batch.images.exclude(refusal="")
+    batch = get_object_or_404(Batch.objects.select_related("line"), pk=batch_id)
+    found, refused = Found(Selection(batch=batch)), batch.images.exclude(refusal="")
     context = {
         "batch": batch,
-        "page": Paginator(for_listing(batch.boards.all()), BOARDS_PER_PAGE).get_page(request.GET.get("page")),
+        "totals": found.totals,
+        "page": Paginator(Listing(found), BOARDS_PER_PAGE).get_page(request.GET.get("page")),
         "board_query": f"?batch={batch.pk}",
         "species": Species.objects.all(),
         "known_species": species_titles()(batch.known_species),

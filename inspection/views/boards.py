@@ -11,9 +11,9 @@ from ..forms.boards import read_selection
 from ..forms.review import OverrideForm
 from ..models import Board, QueuePlace
 from ..queries.board_rows import board_rows
-from ..queries.boards import for_listing, neighbours
+from ..queries.found import Found
+from ..queries.listing import Listing, neighbours
 from ..queries.sources import diagnosis
-from ..queries.totals import totals
 from ..services.audits import TRIAL_BOARDS, done_audits, due_boards
 from ..services.model_store import active_model
 from ..services.review_queue import waiting_places
@@ -24,23 +24,21 @@ BOARDS_PER_PAGE = 25
 
 
 def board_list(request: HttpRequest) -> HttpResponse:
-    chosen, context = filter_context(request, with_period=False)
-    whole = totals(chosen.boards())
-    pages = Paginator(for_listing(chosen.boards()), BOARDS_PER_PAGE)
-    pages.count = whole.boards
-    context |= {"page": pages.get_page(request.GET.get("page")), "totals": whole}
+    found, context = filter_context(request, with_period=False)
+    page = Paginator(Listing(found), BOARDS_PER_PAGE).get_page(request.GET.get("page"))
+    context |= {"page": page, "totals": found.totals}
     return render(request, "boards/list.html", context | {"board_query": _filter_query(request), "show_batch": True})
 
 
 def board_table(request: HttpRequest, suffix: str) -> HttpResponseBase:
     chosen, problems = read_selection(request.GET)
-    if (boards := chosen.boards()).count() > MOST_ROWS:
+    if (found := Found(chosen)).totals.boards > MOST_ROWS:
         problems.append(f"A table holds at most {MOST_ROWS:,} boards. Choose a shorter time.")
     if problems:
         messages.error(request, f"Nothing was exported. {' '.join(problems)}")
         return redirect(chosen.url())
     file = TemporaryFile()  # noqa: SIM115  # the response closes it
-    WRITERS[suffix](file, *board_rows(boards))
+    WRITERS[suffix](file, *board_rows(found))
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"boards.{suffix}")
 
@@ -69,7 +67,7 @@ def board_page(request: HttpRequest, board_id: int) -> HttpResponse:
         following = waiting_places().filter(pk__gt=place.pk if place else 0).exclude(board=board)
         context |= {"place": place, "next": (first := following.first()) and first.board, "left": following.count()}
     else:
-        context["previous"], context["next"] = neighbours(board, read_selection(request.GET)[0].boards())
+        context["previous"], context["next"] = neighbours(board, Found(read_selection(request.GET)[0]))
     if verdict := board.current:
         context |= board_context(board, verdict, editing, blind)
         context["diagnosis"] = [] if editing else diagnosis(board)

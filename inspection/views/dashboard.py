@@ -5,8 +5,8 @@ from django.shortcuts import redirect, render
 
 from .. import cells
 from ..models import Batch
-from ..queries.overview import overview
-from ..queries.selection import Selection
+from ..queries.found import Found
+from ..queries.overview import lines_on_trial, overview
 from ..queries.trends import damage_by_cell
 from .filters import filter_context
 from .users import signed_in
@@ -17,15 +17,15 @@ _SHOWN_SOURCES = 5
 def dashboard(request: HttpRequest) -> HttpResponse:
     if not Batch.objects.exists() and signed_in(request).is_manager:
         return redirect("upload")
-    chosen, context = filter_context(request)
-    found = overview(chosen)
-    costly = [source for source in found.sources if source.damaged]
-    context |= {"overview": found, "sources": costly[:_SHOWN_SOURCES], "maps": damage_maps(chosen)}
-    return render(request, "dashboard.html", context)
+    found, context = filter_context(request)
+    shown = overview(found)
+    costly = [source for source in shown.sources if source.damaged]
+    context |= {"overview": shown, "sources": costly[:_SHOWN_SOURCES], "maps": damage_maps(found)}
+    return render(request, "dashboard.html", context | {"on_trial": lines_on_trial(found)})
 
 
-def damage_maps(chosen: Selection) -> dict[str, list[dict[str, Any]]]:
-    counts = damage_by_cell(chosen)
+def damage_maps(found: Found) -> dict[str, list[dict[str, Any]]]:
+    chosen, counts = found.chosen, damage_by_cell(found)
     most = max((max(grid) for grid in counts.values()), default=1)
     return {
         face: [

@@ -4,17 +4,19 @@ from django.http import HttpRequest
 
 from ..forms.boards import filter_form, narrowings, read_selection
 from ..models import Mill, Restatement
-from ..queries.selection import Selection
+from ..queries.found import Found
 
 
-def filter_context(request: HttpRequest, with_period: bool = True, **fixed: Any) -> tuple[Selection, dict[str, Any]]:
+def filter_context(request: HttpRequest, with_period: bool = True, **fixed: Any) -> tuple[Found, dict[str, Any]]:
     """The boards that the address asks for, and what `_filters.html` needs."""
     asked, problems = read_selection(request.GET)
-    asked = asked.but(**fixed)
-    chosen = asked.but(source="").with_period().but(source=asked.source) if with_period else asked
-    return chosen, {
+    found = Found(asked.but(**fixed))
+    if with_period:
+        found = found.but(source="").with_period().but(source=found.chosen.source)
+    chosen = found.chosen
+    return found, {
         "chosen": chosen,
-        "filters": filter_form(chosen),
+        "filters": filter_form(chosen, found.ledger.batches),
         "filter_problems": problems,
         "narrowings": [
             (text, rest.url().partition("?")[2]) for text, rest in narrowings(chosen.but(**dict.fromkeys(fixed, "")))

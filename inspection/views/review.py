@@ -7,8 +7,9 @@ from django.views.decorators.http import require_POST
 
 from ..forms.review import ReviewSettingsForm
 from ..models import Line, QueuePlace, ReviewSettings
+from ..queries import doubts
 from ..queries.audits import TOLERATED, audit_report
-from ..queries.boards import for_listing
+from ..queries.listing import in_that_order
 from ..services import review_queue
 from ..services.audits import TRIAL_BOARDS, due_boards
 from .boards import BOARDS_PER_PAGE
@@ -33,9 +34,10 @@ def review_page(request: HttpRequest) -> HttpResponse:
 
 
 def group_page(request: HttpRequest) -> HttpResponse:
-    if (group := next((one for one in review_queue.groups() if one.cause == request.GET.get("cause")), None)) is None:
+    if (group := next((one for one in doubts.groups() if one.cause == request.GET.get("cause")), None)) is None:
         raise Http404
-    page = Paginator(for_listing(group.boards), BOARDS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(group.ids, BOARDS_PER_PAGE).get_page(request.GET.get("page"))
+    page.object_list = in_that_order(list(map(int, page)))
     return render(
         request, "review/group.html", {"group": group, "page": page, "board_query": "?edit", "show_batch": True}
     )

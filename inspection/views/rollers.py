@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST
 
 from ..forms.rollers import MaintenanceForm, RollerForm
 from ..models import Line, Maintenance, Mark, Roller
+from ..queries.found import Found
 from ..queries.overview import damage_chart, loss_chart
-from ..queries.selection import Selection
-from ..queries.sources import around_maintenance, clearest_runs, rollers_of, source_title, sources
+from ..queries.sources import Source, around_maintenance, clearest_runs, rollers_of, source_title, sources
 from ..queries.trends import trend
 from ..services.rollers import delete_roller, evidence_picture, save_roller
 from .dashboard import damage_maps
@@ -20,9 +20,9 @@ _SHOWN_RUNS, _COMPARED_ENTRIES = 2, 6
 
 
 def rollers_page(request: HttpRequest) -> HttpResponse:
-    chosen, context = filter_context(request)
-    register = Roller.objects.select_related("line")
-    context |= {"sources": sources(chosen), "register": register.filter(line=chosen.line) if chosen.line else register}
+    found, context = filter_context(request)
+    register, line = Roller.objects.select_related("line"), found.chosen.line
+    context |= {"sources": sources(found), "register": register.filter(line=line) if line else register}
     return render(request, "rollers/list.html", context)
 
 
@@ -32,40 +32,42 @@ def roller_page(request: HttpRequest, roller_id: int) -> HttpResponse:
     if form.is_valid():
         roller.log.create(author=signed_in(request), **form.cleaned_data)
         return redirect(request.get_full_path())
-    chosen, context = filter_context(request, line=roller.line, source=str(roller.pk))
+    found, context = filter_context(request, line=roller.line, source=str(roller.pk))
     log = list(roller.log.select_related("author"))
-    shared = [one for one in sources(chosen.but(source="")) if roller in one.rollers and len(one.rollers) > 1]
+    fitting = [one for one in sources(found.but(source="")) if roller in one.rollers]
+    own = next((one for one in fitting if one.chosen.source == found.chosen.source), None)
     context |= {
         "roller": roller,
         "title": roller.name,
         "form": form,
-        "log": around_maintenance(roller, _COMPARED_ENTRIES),
+        "log": around_maintenance(roller, log, _COMPARED_ENTRIES, found.ledger),
         "older": log[:-_COMPARED_ENTRIES][::-1],
-        "shared": shared,
+        "shared": [one for one in fitting if len(one.rollers) > 1],
     }
-    return render(request, "rollers/roller.html", context | _record(chosen, log))
+    return render(request, "rollers/roller.html", context | _record(found, own, log))
 
 
 def source_page(request: HttpRequest) -> HttpResponse:
     """Marks that no one roller explains."""
-    chosen, context = filter_context(request)
+    found, context = filter_context(request)
+    chosen = found.chosen
     if not (chosen.source and chosen.line):
         raise Http404
-    record = _record(chosen, [])
+    record = _record(found, next(iter(sources(found)), None), [])
     title = record["source"].title if record["source"] else source_title(chosen.source, rollers_of(chosen.source))
     return render(request, "rollers/source.html", context | record | {"title": title, "narrowings": []})
 
 
-def _record(chosen: Selection, log: list[Maintenance]) -> dict[str, Any]:
-    if (source := next(iter(sources(chosen)), None)) is None:
+def _record(found: Found, source: Source | None, log: list[Maintenance]) -> dict[str, Any]:
+    if source is None:
         return {"source": None}
-    over_time, events = trend(chosen.but(source="")), [(entry.done_at, entry.note) for entry in log]
-    faults, deciding = ({"source": chosen.source, "marks": marks} for marks in ("faults", "deciding"))
+    over_time, events = trend(found.but(source="")), [(entry.done_at, entry.note) for entry in log]
+    faults, deciding = ({"source": found.chosen.source, "marks": marks} for marks in ("faults", "deciding"))
     charts = [
-        damage_chart(over_time, over_time.of(chosen.but(**faults)), faults, events),
-        loss_chart(over_time, over_time.of(chosen.but(**deciding)), deciding, source.cost.is_priced, events),
+        damage_chart(over_time, over_time.of(found.but(**faults)), faults, events),
+        loss_chart(over_time, over_time.of(found.but(**deciding)), deciding, source.cost.is_priced, events),
     ]
-    return {"source": source, "charts": charts, "maps": damage_maps(chosen), "runs": clearest_runs(chosen, _SHOWN_RUNS)}
+    return {"source": source, "charts": charts, "maps": damage_maps(found), "runs": clearest_runs(found, _SHOWN_RUNS)}
 
 
 def edit_roller(request: HttpRequest, roller_id: int | None = None) -> HttpResponse:

@@ -7,10 +7,10 @@ import pytest
 from django.db import transaction
 
 from inspection.models import Board, Image, Inspection, Line
+from inspection.queries.doubts import groups
 from inspection.services import originals, pictures
 from inspection.services.audits import due_boards
 from inspection.services.inspecting import queue_boards
-from inspection.services.review_queue import groups
 from operations.gone import survey
 from training.engine.snapshot import usable_strips
 from training.queries import damage_labels, labelled_faces, species_labels
@@ -76,7 +76,7 @@ def test_review_audit_and_training_pass_it_over(manager, batch):
     assert not list(usable_strips(labelled_faces(board, board.revisions.get()), left_out)) and left_out
     assert (survey(), survey()) == (True, False)
     assert list(due_boards(Line.objects.get())) == [kept]
-    assert {one for group in groups() for one in group.boards} == {kept}
+    assert {one for group in groups() for one in group.ids} == {kept.pk}
     assert [revision.board for revision in damage_labels([batch])] == [kept]
     assert [row[0] for row in species_labels([batch])] == [kept.pk]
 

@@ -1,7 +1,8 @@
 import pytest
 
 from inspection.models import Board, RuleBook, Summary, Verdict
-from inspection.queries.totals import totals
+from inspection.queries.found import Found
+from inspection.queries.selection import Selection
 from inspection.services.rules import default_book
 
 from .mill import batch, finding, marks, result, rules_form, store
@@ -55,12 +56,12 @@ def test_what_if_shows_what_saving_would_give_and_changes_nothing(manager):
     assert (tried.boards, Verdict.objects.count(), default_book().versions.count()) == (4, 5, 1)
     assert [(change.board, change.gain_mm) for change in tried.changes] == [(boards[1], -2450), (boards[0], 1850)]
     assert tried.after.money == pytest.approx((3 * 3.9 + 2.4) * 0.005 * 200)
-    assert tried.yields[0] == pytest.approx(totals(Board.objects.all()).kept_share)
+    assert tried.yields[0] == pytest.approx(Found(Selection()).totals.kept_share)
 
     manager.post(page, form)
     again = batch()
     store(again, *results)
-    assert tried.yields[1] == pytest.approx(totals(again.boards.all()).kept_share)
+    assert tried.yields[1] == pytest.approx(Found(Selection(batch=again)).totals.kept_share)
 
 
 def test_prices_value_earlier_boards_only_when_asked(manager):

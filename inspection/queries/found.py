@@ -1,0 +1,187 @@
+"""The boards of a selection, found in the rollups."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.utils import timezone
+
+from ..models import Species
+from ..rollups.blocks import QUARTER_MICROSECONDS, QUARTER_SECONDS, Block, Column, Kind, Rows
+from ..rollups.ledger import CHANGED, BatchRow, Ledger
+from ..rollups.reading import microseconds
+from .selection import MARKS, STATES, UNMEASURED, Selection
+from .totals import Tally, Totals
+
+_USUAL_DAYS = 14
+# A row is wanted if both its kind and its batch pass, and one of them is of the species.
+_FAILS, _PASSES, _OF_SPECIES = 0, 1, 2
+
+
+def moment_of(quarter: int) -> datetime:
+    return datetime.fromtimestamp(int(quarter) * QUARTER_SECONDS, UTC)
+
+
+@dataclass(frozen=True)
+class Found:
+    """Those made from it by `but` and `only` share its ledger, and cost no query."""
+
+    chosen: Selection
+    ledger: Ledger = field(default_factory=Ledger)
+    batch_ids: Collection[int] | None = None
+    is_wanted: Callable[[Kind], bool] = lambda kind: True
+
+    def but(self, **changes: Any) -> "Found":
+        return replace(self, chosen=self.chosen.but(**changes))
+
+    def in_batches(self, ids: Collection[int]) -> "Found":
+        return replace(self, batch_ids={pk for pk in ids if self.batch_ids is None or pk in self.batch_ids})
+
+    def only(self, is_wanted: Callable[[Kind], bool]) -> "Found":
+        return replace(self, is_wanted=lambda kind: self.is_wanted(kind) and is_wanted(kind))
+
+    @cached_property
+    def tally(self) -> Tally:
+        """Stored sums serve, but for blocks in which the selection splits a row."""
+        rows, blocks = self.ledger.rows, self.ledger.block_of_rows
+        split = self._wanted_rows & (bool(self.chosen.name) or self.chosen.is_by_marks or self._at_edges(rows))
+        numbers = np.unique(blocks[split])
+        parts = [self.rows_of(block, np.flatnonzero(own)) for block, own in self.blocks(numbers.tolist())]
+        whole = rows.take(np.flatnonzero(self._wanted_rows & ~np.isin(blocks, numbers)))
+        return Tally(Rows.joined([whole, *parts]), self.ledger)
+
+    @cached_property
+    def totals(self) -> Totals:
+        return self.tally.whole
+
+    def rows_of(self, block: Block, places: Column) -> Rows:
+        return self.ledger.shared(block, block.rows_of(places))
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """Of the blocks that may hold its boards."""
+        return (np.flatnonzero(np.bincount(self.ledger.block_of_rows[self._wanted_rows] - CHANGED)) + CHANGED).tolist()
+
+    def blocks(self, numbers: list[int] | None = None) -> Iterator[tuple[Block, Column]]:
+        """Each with which of its boards are chosen."""
+        chosen = self.chosen
+        for block, own in self.ledger.blocks(self.numbers if numbers is None else numbers):
+            rows, boards = self.ledger.shared(block, block.rows), block.boards
+            if not (wanted := self._wanted(rows)).all():
+                own &= wanted.take(boards.row)
+            if np.any(self._at_edges(rows)):
+                times = rows.quarter.astype(np.int64).take(boards.row) * QUARTER_MICROSECONDS + boards.microsecond
+                own &= (self._span[0] <= times) & (times < self._span[1])
+            if chosen.name:
+                own &= block.named(chosen.name)
+            if chosen.is_by_marks:
+                is_marked = np.zeros_like(own)
+                is_marked[block.marks.board[self.wanted_marks(block)]] = True
+                own &= is_marked
+            yield block, own
+
+    def marks(self) -> Iterator[tuple[Block, Column]]:
+        """Of its boards, those that it chose them for; or all."""
+        boards = self.but(source="", marks="", face="", cell=None)
+        for block, own in boards.blocks():
+            yield block, self.wanted_marks(block) & (own.all() or own.take(block.marks.board))
+
+    def wanted_marks(self, block: Block) -> Column:
+        chosen, marks = self.chosen, block.marks
+        wanted = _from_source(block, chosen.source).take(marks.run) if chosen.source else np.ones(len(marks.run), bool)
+        if flag := MARKS[chosen.marks][1]:
+            wanted &= getattr(marks, flag)
+        if chosen.face:
+            wanted &= np.array([face == chosen.face for face in block.faces], bool).take(marks.face)
+        if chosen.cell is not None:
+            wanted &= (marks.cells & 1 << chosen.cell) != 0
+        return wanted
+
+    def with_period(self) -> "Found":
+        """With none given, the two weeks up to its newest board."""
+        if self.chosen.since or self.chosen.until or self.chosen.batch:
+            return self
+        now, quarters = timezone.now(), self.tally.rows.quarter
+        if not len(past := quarters[quarters <= now.timestamp() // QUARTER_SECONDS]):
+            return self
+        since = timezone.localtime(moment_of(past.max()) - timedelta(_USUAL_DAYS - 1)).replace(hour=0, minute=0)
+        tomorrow = (now + timedelta(1)).replace(minute=0, second=0, microsecond=0)
+        is_mistyped = quarters.max() >= tomorrow.timestamp() // QUARTER_SECONDS  # such as a year
+        return self.but(since=since, until=tomorrow if is_mistyped else None)
+
+    @cached_property
+    def _span(self) -> tuple[int, int]:
+        since, until = self.chosen.since, self.chosen.until
+        far = QUARTER_MICROSECONDS << 30
+        return microseconds(since) if since else -far, microseconds(until) if until else far
+
+    def _at_edges(self, rows: Rows) -> Any:
+        """In a quarter that its period holds only a part of."""
+        edges = [time // QUARTER_MICROSECONDS for time in self._span if time % QUARTER_MICROSECONDS]
+        return bool(edges) and (rows.quarter == edges[0]) | (rows.quarter == edges[-1])
+
+    @cached_property
+    def _wanted_rows(self) -> Column:
+        return self._wanted(self.ledger.rows)
+
+    def _wanted(self, rows: Rows) -> Column:
+        since, until = self._span
+        in_time = (rows.quarter >= since // QUARTER_MICROSECONDS) & (rows.quarter < -(-until // QUARTER_MICROSECONDS))
+        self._kind_grades.extend(map(self._kind_grade, self.ledger.kinds[len(self._kind_grades) :]))
+        grades = np.array(self._kind_grades, np.int8).take(rows.kind) + self._batch_grades.take(rows.batch, mode="clip")
+        return in_time & (grades >= _PASSES + _OF_SPECIES)
+
+    @cached_property
+    def _kind_grades(self) -> list[int]:
+        return []
+
+    def _kind_grade(self, kind: Kind) -> int:
+        chosen = self.chosen
+        if not (self.is_wanted(kind) and chosen.reason in ("", kind.reason)):
+            return _FAILS
+        if chosen.verdict and not STATES[chosen.verdict][1](kind):
+            return _FAILS
+        if not chosen.species or kind.species in self._species[0]:
+            return _OF_SPECIES
+        return _PASSES if kind.species is None else _FAILS
+
+    @cached_property
+    def _batch_grades(self) -> Column:
+        chosen, spellings = self.chosen, self._species[1] if self.chosen.species else ()
+        line, batch = (row and row.pk for row in (chosen.line, chosen.batch))
+
+        def grade(one: BatchRow) -> int:
+            passes = (
+                line in (None, one.line)
+                and batch in (None, one.id)
+                and (self.batch_ids is None or one.id in self.batch_ids)
+                and chosen.supplier in ("", one.supplier)
+                and chosen.product in ("", one.product)
+                and chosen.shift in ("", one.shift or one.scheduled_shift)
+            )
+            return _FAILS if not passes else _OF_SPECIES if one.declared_species.casefold() in spellings else _PASSES
+
+        return self.ledger.per_batch(grade)
+
+    @cached_property
+    def _species(self) -> tuple[set[int], set[str]]:
+        """It goes by the species found, or by the declared one where none was named."""
+        wanted = self.chosen.species.casefold()
+        known = {row.pk: {row.name.casefold(), row.title.casefold()} for row in Species.objects.all()}
+        own = {pk: spellings for pk, spellings in known.items() if wanted in spellings}
+        return set(own), {wanted}.union(*own.values())
+
+
+def _from_source(block: Block, key: str) -> Column:
+    """Runs by the rollers that fit them (`3`, `3-5`) or, where none does, by their pitch (`13.5~14.1`)."""
+    runs = block.runs
+    if key == UNMEASURED:
+        return runs.is_periodic & (runs.pitch == 0)
+    fit = np.array([rollers == ("" if "~" in key else key) for rollers in block.rollers], bool).take(runs.rollers)
+    if "~" not in key:
+        return fit
+    from_mm, to_mm = map(float, key.split("~"))
+    return fit & (runs.pitch > 0) & (from_mm <= runs.pitch / 100) & (runs.pitch / 100 <= to_mm)

@@ -1,0 +1,101 @@
+"""Every board exactly once: in its stored block or, if it has changed since, in a block made on the spot."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple, cast
+
+import numpy as np
+from cachetools import LRUCache
+
+from ..models import Batch, Change, Rollup
+from . import upkeep
+from .blocks import Block, Column, Kind, Rows, Sums, coded, size_bytes, unpack
+from .reading import read_block
+
+CHANGED = -1  # in place of a block's number
+_MOST_CHANGED = 5000
+_FETCHED_AT_ONCE = 64
+_KEPT_BYTES = {"sums": 100_000_000, "boards": 300_000_000}
+
+_kept = {
+    part: LRUCache[int, tuple[str, Sums]](most, lambda kept: size_bytes(kept[1])) for part, most in _KEPT_BYTES.items()
+}
+_lock = threading.Lock()
+
+
+class BatchRow(NamedTuple):
+    id: int
+    line: int
+    supplier: str
+    product: str
+    shift: str
+    scheduled_shift: str
+    declared_species: str
+    synthetic: bool
+
+
+class Ledger:
+    """Make one for a request. Changes are read before blocks, so a block made meanwhile loses no board."""
+
+    def __init__(self) -> None:
+        noted = Change.objects.values_list("board_id", flat=True).distinct()
+        while len(changed := list(noted[: _MOST_CHANGED + 1])) > _MOST_CHANGED:  # no worker has got to them
+            upkeep.roll_up()
+        self._changed, self._fresh = np.array(changed, np.int64), read_block("in", changed)
+        self._stamps = dict(Rollup.objects.order_by("number").values_list("number", "stamp"))
+        self._touched = sorted({pk // upkeep.BLOCK_BOARDS for pk in changed}.intersection(self._stamps))
+        self._kinds: dict[Kind, int] = {}
+        self._codes: dict[int, tuple[list[Kind], Column]] = {}
+        self.batches = [BatchRow(*row) for row in Batch.objects.order_by().values_list(*BatchRow._fields)]
+        self.is_synthetic, self.line_of_batch = (
+            self.per_batch(attrgetter("synthetic")),
+            self.per_batch(attrgetter("line")),
+        )
+        sums = {CHANGED: self._fresh, **dict(self._fetch("sums", list(self._stamps)))}
+        parts = {number: self.shared(one, one.rows) for number, one in sums.items()}
+        for number, (block, counts) in zip(self._touched, self.blocks(self._touched), strict=True):
+            parts[number] = self.shared(block, block.rows_of(np.flatnonzero(counts)))
+        self.rows = Rows.joined(parts.values())
+        self.block_of_rows = np.repeat(list(parts), [len(part.kind) for part in parts.values()])
+        self.open_until = {number: one.open_until for number, one in sums.items()}
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return list(self._kinds)
+
+    def per_batch(self, value: Callable[[BatchRow], int]) -> Column:
+        """By id. `take` it with `mode="clip"`: a batch that is deleted or unknown has 0."""
+        values = np.zeros(max((batch.id for batch in self.batches), default=0) + 2, np.int32)
+        values[[batch.id for batch in self.batches]] = list(map(value, self.batches))
+        return values
+
+    def shared(self, block: Sums, rows: Rows) -> Rows:
+        """A block's rows, with their kinds counted among the ledger's."""
+        if (known := self._codes.get(id(block.kinds))) is None:
+            known = self._codes[id(block.kinds)] = block.kinds, coded(block.kinds, self._kinds)[1]
+        return replace(rows, kind=known[1].take(rows.kind))
+
+    def blocks(self, numbers: Sequence[int]) -> Iterator[tuple[Block, Column]]:
+        """Each with which of its boards count. That of the changed boards comes first."""
+        if CHANGED in numbers:
+            yield self._fresh, np.ones(len(self._fresh.boards.id), bool)
+        for number, stored in self._fetch("boards", [number for number in numbers if number != CHANGED]):
+            ids = cast(Block, stored).boards.id
+            counts = ~np.isin(ids, self._changed) if number in self._touched else np.ones(len(ids), bool)
+            yield cast(Block, stored), counts
+
+    def _fetch(self, part: str, numbers: Sequence[int]) -> Iterator[tuple[int, Sums]]:
+        """A stamp names one content for good, so the process keeps what it has read."""
+        for first in range(0, len(numbers), _FETCHED_AT_ONCE):
+            some = numbers[first : first + _FETCHED_AT_ONCE]
+            with _lock:
+                known = {number: _kept[part].get(number, ("", None)) for number in some}
+            found = {number: one if stamp == self._stamps[number] else None for number, (stamp, one) in known.items()}
+            if lacking := [number for number, one in found.items() if one is None]:
+                for number, stamp, data in Rollup.objects.filter(pk__in=lacking).values_list("pk", "stamp", part):
+                    found[number] = one = unpack(bytes(data))
+                    with _lock:
+                        _kept[part][number] = stamp, one
+            yield from ((number, one) for number, one in found.items() if one)
