@@ -87,7 +87,8 @@ class Board(Scaled):
     species = models.CharField(max_length=200, blank=True)  # a label, unlike the batch's declared species
     missing = models.JSONField(default=list)  # [face, number] of each image that it seems to lack
     signature = models.CharField(max_length=64)  # of its images and what it lacks; a new one means a new inspection
-    job = models.ForeignKey("inspection.Job", models.PROTECT, null=True, related_name="boards")  # set while it waits
+    # Set while it waits.
+    job = models.ForeignKey("inspection.Job", models.PROTECT, null=True, related_name="boards", db_index=False)
     verdict = models.ForeignKey("inspection.Verdict", models.SET_NULL, null=True, related_name="+")  # the current one
 
     objects = NotDeleted["Board"]()
@@ -99,6 +100,7 @@ class Board(Scaled):
             models.Index(fields=["-batch", "id"]),
             models.Index(Lower("name"), "captured_at", name="board_by_name"),
             models.Index(fields=["package"], name="board_by_package"),
+            models.Index(fields=["job"], condition=models.Q(job__isnull=False), name="waiting_boards"),
         ]
 
     def __str__(self) -> str:
@@ -154,6 +156,8 @@ class Image(models.Model):
             models.Index(fields=["batch", "board_name"]),
             models.Index(fields=["batch", "path"]),
             models.Index(fields=["batch", "sha256"], condition=models.Q(removed_at=None), name="stored_images"),
+            models.Index(fields=["batch", "id"], condition=~models.Q(refusal=""), name="refused_images"),
+            models.Index(fields=["batch", "board"], condition=models.Q(board=None), name="unsorted_images"),
         ]
 
     def __str__(self) -> str:

@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from ..estimates import Rate
-from ..models import Board, Line
+from ..models import LabelRevision, Line
 from ..services.audits import COUNTED_AUDITS, TRIAL_BOARDS, done_audits, due_boards
 from ..services.model_store import damage_model
+from .boards import on_line
 
 TOLERATED = 0.1  # of bad boards passed, and of good boards cut
 _FIRST_BOARDS, _FURTHER_BOARDS = 40, 20  # to label for a retraining
@@ -48,7 +47,9 @@ def audit_report(line: Line) -> AuditReport:
     audits = done_audits(line)
     rows = list(audits.filter(model=damage_model()).values_list("is_bad", "is_misjudged")[:COUNTED_AUDITS])
     bad, good = ([misjudged for is_bad, misjudged in rows if is_bad == wanted] for wanted in (True, False))
-    labelled = Board.objects.filter(batch__line=line, split="train", revisions__is_checked=True)
-    to_label = max(_FIRST_BOARDS - labelled.aggregate(count=Count("id", distinct=True))["count"], _FURTHER_BOARDS)
-    due = due_boards(line)[:_MOST_DUE].count()
+    labelled = LabelRevision.objects.filter(
+        on_line(line, "board__batch"), is_checked=True, board__split="train", board__deleted_at=None
+    )
+    to_label = max(_FIRST_BOARDS - labelled.values("board").distinct()[:_FIRST_BOARDS].count(), _FURTHER_BOARDS)
+    due = due_boards(line)[: _MOST_DUE if line.proven_at else TRIAL_BOARDS].count()
     return AuditReport(line, audits.count(), due, Rate(sum(bad), len(bad)), Rate(sum(good), len(good)), to_label)

@@ -1,15 +1,21 @@
 from datetime import datetime
 
-from django.db.models import Min, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 
-from ..models import Board, Line
+from ..models import Batch, Board, Line
 
 
 def for_listing(boards: QuerySet[Board]) -> QuerySet[Board]:
     return boards.select_related("batch__line", "verdict__inspection", "verdict__species").defer(
         "verdict__inspection__packed", "verdict__packed"
     )
+
+
+def on_line(line: Line, batch: str, since: datetime | None = None) -> Exists:
+    """For rows with that path to a batch. Given a join, SQLite would start from every board of the line."""
+    batches = Batch.with_deleted.filter(pk=OuterRef(batch), line=line)
+    return Exists(batches.filter(created_at__gte=since) if since else batches)
 
 
 def latest_arrivals(line: Line, count: int) -> list[tuple[int, datetime]]:

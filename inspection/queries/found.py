@@ -1,6 +1,6 @@
 """The boards of a selection, found in the rollups."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -31,14 +31,15 @@ class Found:
 
     chosen: Selection
     ledger: Ledger = field(default_factory=Ledger)
-    batch_ids: Collection[int] | None = None
+    batch_ids: frozenset[int] | None = None
     is_wanted: Callable[[Kind], bool] = lambda kind: True
+    _graded: dict[Hashable, Column] = field(default_factory=dict)
 
     def but(self, **changes: Any) -> "Found":
         return replace(self, chosen=self.chosen.but(**changes))
 
     def in_batches(self, ids: Collection[int]) -> "Found":
-        return replace(self, batch_ids={pk for pk in ids if self.batch_ids is None or pk in self.batch_ids})
+        return replace(self, batch_ids=frozenset(ids) if self.batch_ids is None else self.batch_ids.intersection(ids))
 
     def only(self, is_wanted: Callable[[Kind], bool]) -> "Found":
         return replace(self, is_wanted=lambda kind: self.is_wanted(kind) and is_wanted(kind))
@@ -150,7 +151,7 @@ class Found:
 
     @cached_property
     def _batch_grades(self) -> Column:
-        chosen, spellings = self.chosen, self._species[1] if self.chosen.species else ()
+        chosen = self.chosen
         line, batch = (row and row.pk for row in (chosen.line, chosen.batch))
 
         def grade(one: BatchRow) -> int:
@@ -164,7 +165,11 @@ class Found:
             )
             return _FAILS if not passes else _OF_SPECIES if one.declared_species.casefold() in spellings else _PASSES
 
-        return self.ledger.per_batch(grade)
+        key = line, batch, self.batch_ids, chosen.supplier, chosen.product, chosen.shift, chosen.species
+        if key not in self._graded:
+            spellings = self._species[1] if chosen.species else ()
+            self._graded[key] = self.ledger.per_batch(grade).astype(np.int8)
+        return self._graded[key]
 
     @cached_property
     def _species(self) -> tuple[set[int], set[str]]:

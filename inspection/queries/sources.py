@@ -247,10 +247,10 @@ def around_maintenance(
     roller: Roller, log: list[Maintenance], newest: int, ledger: Ledger
 ) -> list[tuple[Maintenance, Stretch, Stretch]]:
     """Up to a week on either side, but not past the next entry."""
-    log = log[-newest - 1 :]
+    log, of_line = log[-newest - 1 :], Found(Selection(line=roller.line), ledger)
 
     def stretch(since: datetime, until: datetime) -> Stretch:
-        whole = Found(Selection(since, until, roller.line), ledger)
+        whole = of_line.but(since=since, until=until)
         damaged, cut = (whole.but(source=str(roller.pk), marks=marks) for marks in ("faults", "deciding"))
         return Stretch(damaged.chosen, whole.totals, damaged.totals.boards, cut.totals)
 

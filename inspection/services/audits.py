@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ..models import Audit, Board, DefectClass, Line, ReviewSettings, RuleBook
+from ..queries.boards import on_line
 from .inspecting import queue_boards
 from .model_store import damage_model
 from .originals import intact
@@ -25,10 +26,8 @@ def audited_classes() -> list[str]:
 
 def done_audits(line: Line) -> QuerySet[Audit]:
     """On its present cameras."""
-    audits = Audit.objects.filter(board__batch__line=line, board__deleted_at=None).exclude(done_at=None)
-    return (audits.filter(board__batch__created_at__gte=line.trial_since) if line.trial_since else audits).order_by(
-        "-done_at"
-    )
+    audits = Audit.objects.filter(on_line(line, "board__batch", line.trial_since), board__deleted_at=None)
+    return audits.exclude(done_at=None).order_by("-done_at")
 
 
 def due_boards(line: Line) -> QuerySet[Board]:
@@ -36,11 +35,10 @@ def due_boards(line: Line) -> QuerySet[Board]:
 
     On trial, every board of the line is due. Later, those of the last week whose lot is below the set share.
     """
-    boards = Board.objects.filter(intact(), batch__line=line, job=None, verdict__inspection__length_mm__isnull=False)
+    boards = Board.objects.filter(on_line(line, "batch", line.trial_since), intact(), job=None)
+    boards = boards.filter(verdict__inspection__length_mm__isnull=False)
     boards = boards.exclude(verdict__inspection__verdicts__outcome="review")
     boards = boards.filter(Q(split_is_fixed=False) | Q(split="test"), audit__done_at=None)
-    if line.trial_since:
-        boards = boards.filter(batch__created_at__gte=line.trial_since)
     if line.proven_at:
         share = ReviewSettings.current().audit_percent / 100
         boards = boards.filter(lot__lt=share, verdict__inspection__created_at__gte=timezone.now() - _RECENT)

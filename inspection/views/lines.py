@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -8,7 +9,8 @@ from django.views.decorators.vary import vary_on_headers
 
 from ..forms.lines import CorrectionForm, LineForm, RunningForm, ShiftFormSet, WatchForm
 from ..forms.retention import KeepForm
-from ..models import Board, Line, Watch
+from ..models import Board, Job, Line, Watch
+from ..queries.boards import on_line
 from ..queries.shifts import shift_at
 from ..services.retention import Source
 from ..services.streams import declare, running_at
@@ -63,13 +65,15 @@ def line_page(request: HttpRequest, line_id: int) -> HttpResponse:
 
 def _status(line: Line) -> dict[str, Any]:
     streamed = line.batches.filter(is_stream=True).order_by("-id")[:5]
-    boards = Board.objects.filter(batch__in=list(streamed.values_list("pk", flat=True)))
+    newest = Board.with_deleted.filter(batch=OuterRef("pk")).order_by("-id").values("pk")[:1]
+    boards = Board.objects.filter(pk__in=list(streamed.values_list(Subquery(newest), flat=True)))
+    unfinished = Job.objects.filter(state__in=("waiting", "running"))
     return {
         "line": line,
         "watch": Watch.objects.filter(line=line).first(),
         "running": running_at(line, timezone.now()),
         "last_board": boards.select_related("verdict").order_by("-id").first(),
-        "waiting": Board.objects.filter(batch__line=line, job__state__in=("waiting", "running")).count(),
+        "waiting": Board.objects.filter(on_line(line, "batch"), job__in=unfinished).count(),
     }
 
 

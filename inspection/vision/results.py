@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -187,6 +188,15 @@ def unpack_extents(packed: bytes, defects: Collection[str]) -> tuple[int, Sequen
     return seen_mm, [Extent(defect, *row) for defect in defects for row in extents.get(defect, ())]
 
 
+def _outlines(steps: Sequence[Sequence[int]]) -> list[Points]:
+    """All at once, since NumPy's overhead would dominate for each alone."""
+    sizes = np.array([len(own) // 2 for own in steps], int)
+    ends = sizes.cumsum()
+    walk = np.array([0, 0, *chain.from_iterable(steps)]).reshape(-1, 2).cumsum(axis=0)
+    points = (walk[1:] - walk[ends - sizes].repeat(sizes, axis=0)) / 10
+    return [points[start:end] for start, end in pairwise([0, *ends.tolist()])]
+
+
 def unpack(packed: bytes, only: Collection[str] | None = None) -> BoardResult:
     """With `only`, findings of other classes are left out, which is quicker."""
     value = json.loads(zlib.decompress(_parts(packed)[1]))
@@ -201,10 +211,10 @@ def unpack(packed: bytes, only: Collection[str] | None = None) -> BoardResult:
         )
         for name, length_mm, width_mm, images in value["faces"]
     )
+    wanted = [finding for finding in value["findings"] if only is None or finding[0] in only]
     findings = tuple(
-        Finding(defect, face, score, np.reshape(steps, (-1, 2)).cumsum(axis=0) / 10, *marks)
-        for defect, face, score, steps, *marks in value["findings"]
-        if only is None or defect in only
+        Finding(defect, face, score, outline, *marks)
+        for (defect, face, score, _, *marks), outline in zip(wanted, _outlines([one[3] for one in wanted]), strict=True)
     )
     species = None
     if value.get("species"):
