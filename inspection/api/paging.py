@@ -18,3 +18,7 @@ class Pages(CursorPagination):
         ):
             raise exceptions.NotFound(self.invalid_cursor_message)
         return cursor
+
+
+class PagesOfFindings(Pages):
+    page_size = 20  # boards, each with over a hundred findings

@@ -22,7 +22,7 @@ from ..services.arrivals import Arrival, read_images, read_upload
 from ..services.intake import line_named
 from ..services.streams import API, receive_board
 from ..vision.naming import compile_pattern, group_boards, read_name
-from . import filters, serializers
+from . import filters, paging, serializers
 
 _POLL_SECONDS = 0.015
 _waiters = threading.BoundedSemaphore(8)  # each holds one of the server's threads
@@ -139,6 +139,7 @@ class Findings(mixins.ListModelMixin, viewsets.GenericViewSet):
     queryset = Board.objects.filter(job=None, verdict__isnull=False).select_related("verdict__inspection")
     serializer_class = serializers.ListedFinding
     filterset_class = filters.FindingFilter
+    pagination_class = paging.PagesOfFindings
 
     @extend_schema(
         parameters=[

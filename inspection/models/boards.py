@@ -156,7 +156,7 @@ class Image(models.Model):
             models.Index(fields=["batch", "board_name"]),
             models.Index(fields=["batch", "path"]),
             models.Index(fields=["batch", "sha256"], condition=models.Q(removed_at=None), name="stored_images"),
-            models.Index(fields=["batch", "id"], condition=~models.Q(refusal=""), name="refused_images"),
+            models.Index(fields=["batch"], condition=~models.Q(refusal=""), name="refused_images"),
             models.Index(fields=["batch", "board"], condition=models.Q(board=None), name="unsorted_images"),
         ]
 

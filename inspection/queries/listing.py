@@ -8,9 +8,9 @@ import numpy as np
 from django.db.models import QuerySet
 
 from ..models import Batch, Board
+from ..rollups import upkeep
 from ..rollups.blocks import Column
 from ..rollups.ledger import CHANGED
-from ..rollups.upkeep import BLOCK_BOARDS
 from .boards import for_listing
 from .found import Found
 from .selection import Selection
@@ -77,7 +77,8 @@ def neighbours(board: Board, found: Found) -> tuple[Board | None, Board | None]:
 
 def ids_between(found: Found, low: float, high: float, count: int, from_top: bool) -> list[int]:
     """That many of those between two ids, from either end."""
-    stored = [n for n in found.numbers if n != CHANGED and low < (n + 1) * BLOCK_BOARDS and n * BLOCK_BOARDS < high]
+    size = upkeep.BLOCK_BOARDS
+    stored = [n for n in found.numbers if n != CHANGED and low < (n + 1) * size and n * size < high]
 
     def of(numbers: list[int]) -> list[int]:
         ids: list[int] = []

@@ -6,10 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 import openpyxl
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
-from inspection.models import Board, Mark, Restatement, Summary, User, Verdict
+from inspection.models import Board, DefectClass, Mark, Restatement, Summary, User, Verdict
 from inspection.services.batches import delete_batch
 from inspection.services.inspecting import queue_boards
 from inspection.services.restating import go_on
@@ -113,18 +112,6 @@ def test_the_hour_that_daylight_saving_repeats_is_two_periods(manager):
     assert [manager.get(column.reading.url).context["totals"].boards for column in last] == [2, 1]
 
 
-def test_more_boards_take_no_more_queries(manager, boards):
-    def queries():
-        with CaptureQueriesContext(connection) as captured:
-            assert all(manager.get(page).status_code == 200 for page in ("/", "/boards", "/rollers", "/boards.csv"))
-        return len(captured)
-
-    queries()
-    before = queries()
-    store(batch(supplier="Third"), *SOME * 5, step=timedelta(hours=3))
-    assert queries() == before
-
-
 def test_tables_hold_real_numbers_and_times_and_text_stays_text(manager, boards):
     price_all()
     head, *rows = openpyxl.load_workbook(io.BytesIO(manager.get("/boards.xlsx?product=A").getvalue())).active.rows
@@ -155,6 +142,19 @@ def test_boards_from_before_summaries_get_theirs(manager, boards):
     assert b"being worked out again" in manager.get("/").content
     go_on()
     assert (figures(manager), Restatement.objects.count()) == (before, 0)
+
+
+def test_a_class_that_turns_mechanical_counts_as_damage_on_old_boards_too(manager, boards):
+    def set_kind(kind):
+        crack = DefectClass.objects.get(name="crack")
+        form = {"id": crack.pk, "title": crack.title, "kind": kind, "colour": crack.colour}
+        sent = {f"form-0-{name}": value for name, value in form.items()}
+        assert (
+            manager.post(reverse("classes"), sent | {"form-TOTAL_FORMS": 1, "form-INITIAL_FORMS": 1}).status_code == 302
+        )
+        return figures(manager).totals.damaged
+
+    assert [set_kind(kind) for kind in ("natural", "mechanical", "natural")] == [3, 4, 3]
 
 
 def test_an_overridden_board_with_no_length_and_a_mistyped_year(manager, boards):

@@ -10,21 +10,35 @@ import pytest
 VISIT_EVERY_PAGE = """
 from django.test import Client
 from inspection.models import *
+from inspection.queries.found import Found
+from inspection.queries.selection import Selection
+from inspection.queries.sources import sources
 from training.models import *
 client = Client(SERVER_NAME="localhost")
 assert all(user.is_administrator for user in User.objects.all())
 client.force_login(User.objects.create_user("new", role="manager"), "django.contrib.auth.backends.ModelBackend")
 from inspection.services.restating import go_on
 go_on()
-assert Summary.objects.count() == Board.objects.count()
+assert Summary.objects.count() == Board.with_deleted.count()
 assert all(board.verdict.rule for board in Board.objects.filter(verdict__outcome__in=["trim", "reject"]))
 assert "Roller marks: none stronger than" in client.get("/rules").content.decode()
 pages = [row.get_absolute_url() for rows in (Batch, Board, Run, TrainedModel) for row in rows.objects.all()]
 for page in [*pages, "/", "/rollers", "/batches", "/boards", "/models", "/models/train", "/models/comparison"]:
     assert client.get(page).status_code == 200, page
+assert Rollup.objects.exists()
+assert Found(Selection()).totals.lost_mm == sum(board.summary.lost_mm for board in Board.objects.all()) > 0
+"""
+OWN_CHECKS = {
+    "0.1.0": """
 assert b"1 test board" in client.get("/models/comparison").content
 assert [row.name for row in Species.objects.all()] == ["PINE"] == list({board.species for board in Board.objects.all()})
-"""
+""",
+    "0.3.0": """
+assert not Change.objects.exists()
+(source,), whole = sources(Found(Selection())), Found(Selection()).totals
+assert (source.title, source.damaged, whole.boards, whole.judged, round(whole.lost_money, 2)) == ("Infeed", 1, 3, 3, 0.85)
+""",
+}
 
 
 def holds(new, old):
@@ -42,5 +56,5 @@ def test_what_a_release_stored_opens_whole(installation, dump):
     with closing(sqlite3.connect(installation.data / "timberweb.sqlite3")) as database:
         database.executescript(dump.read_text(encoding="utf-8"))
     assert holds(installation.results(), json.loads(dump.with_suffix(".json").read_text()))
-    done = installation.manage("shell", "--no-imports", "-c", VISIT_EVERY_PAGE)
+    done = installation.manage("shell", "--no-imports", "-c", VISIT_EVERY_PAGE + OWN_CHECKS[dump.stem])
     assert done.returncode == 0, done.stderr
