@@ -9,7 +9,7 @@ from .reports import Evidence, Report
 from .results import Inspection, Override, Verdict
 from .review import Audit, QueuePlace, ReviewSettings
 from .rollers import Maintenance, Roller
-from .rollups import Change, Rollup
+from .rollups import ChangedBoard, Rollup
 from .rules import RuleBook, RuleSet
 from .species import Species
 from .summaries import Mark, Restatement, Summary
@@ -21,7 +21,7 @@ __all__ = [
     "Audit",
     "Batch",
     "Board",
-    "Change",
+    "ChangedBoard",
     "DefectClass",
     "Delivery",
     "Destination",

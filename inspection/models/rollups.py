@@ -15,10 +15,10 @@ class Rollup(models.Model):
         return f"Rollup {self.number}"
 
 
-class Change(models.Model):
+class ChangedBoard(models.Model):
     """A board that its rollup may have wrong, or lack. The database's triggers write these."""
 
     board_id = models.BigIntegerField()
 
     def __str__(self) -> str:
-        return f"Change of board {self.board_id}"
+        return f"Changed board {self.board_id}"

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from cachetools import LRUCache
 
-from ..models import Batch, Change, Rollup
+from ..models import Batch, ChangedBoard, Rollup
 from . import upkeep
 from .blocks import Block, Column, Kind, Rows, Sums, coded, size_bytes, unpack
 from .reading import read_block
@@ -40,7 +40,7 @@ class Ledger:
     """Make one for a request. Changes are read before blocks, so a block made meanwhile loses no board."""
 
     def __init__(self) -> None:
-        noted = Change.objects.values_list("board_id", flat=True).distinct()
+        noted = ChangedBoard.objects.values_list("board_id", flat=True).distinct()
         while len(changed := list(noted[: _MOST_CHANGED + 1])) > _MOST_CHANGED:  # no worker has got to them
             upkeep.roll_up()
         self._changed, self._fresh = np.array(changed, np.int64), read_block("in", changed)

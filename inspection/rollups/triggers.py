@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db import connection
 from django.db.models import Model
 
-from ..models import Audit, Batch, Board, Change, Image, Inspection, Mark, Summary, Verdict
+from ..models import Audit, Batch, Board, ChangedBoard, Image, Inspection, Mark, Summary, Verdict
 
 _PREFIX = "note_change_"
 
@@ -52,7 +52,7 @@ def install() -> None:
     remove()
     with connection.cursor() as cursor:
         for number, (event, condition, boards) in enumerate(_triggers()):
-            name, action = f"{_PREFIX}{number}", f"BEGIN INSERT INTO {Change._meta.db_table} (board_id) {boards};"
+            name, action = f"{_PREFIX}{number}", f"BEGIN INSERT INTO {ChangedBoard._meta.db_table} (board_id) {boards};"
             if connection.vendor == "sqlite":
                 action += " END"
             else:

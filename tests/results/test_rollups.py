@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inspection.api.paging import Pages
-from inspection.models import Audit, Batch, Board, Change, Line, Roller, Rollup, User
+from inspection.models import Audit, Batch, Board, ChangedBoard, Line, Roller, Rollup, User
 from inspection.queries import doubts
 from inspection.queries.found import Found
 from inspection.queries.listing import Listing, ids_between, neighbours
@@ -171,7 +171,7 @@ def test_a_change_while_a_block_is_made_is_kept_and_a_slower_maker_yields(manage
 
     read_then(lambda: queue_boards([first]))
     read_then(lambda: queue_boards([first, second]), upkeep.roll_up)
-    assert not Change.objects.exists()
+    assert not ChangedBoard.objects.exists()
 
 
 @pytest.mark.skipif(connection.vendor == "sqlite", reason="its test database takes one thread at a time")
@@ -198,7 +198,7 @@ def test_workers_that_store_and_roll_up_at_once_lose_no_board(transactional_db):
 def test_with_no_worker_a_page_rolls_up_many_changes_itself(manager, monkeypatch):
     monkeypatch.setattr(ledger, "_MOST_CHANGED", 3)
     store(batch(), *[CUT] * 4)
-    assert (manager.get("/boards").context["totals"].trim, Change.objects.count()) == (4, 0)
+    assert (manager.get("/boards").context["totals"].trim, ChangedBoard.objects.count()) == (4, 0)
 
 
 def test_what_was_written_without_the_triggers_is_rolled_up_anew(transactional_db):

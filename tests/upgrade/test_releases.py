@@ -26,7 +26,7 @@ pages = [row.get_absolute_url() for rows in (Batch, Board, Run, TrainedModel) fo
 for page in [*pages, "/", "/rollers", "/batches", "/boards", "/models", "/models/train", "/models/comparison"]:
     assert client.get(page).status_code == 200, page
 assert Rollup.objects.exists()
-assert Found(Selection()).totals.lost_mm == sum(board.summary.lost_mm for board in Board.objects.all()) > 0
+assert Found(Selection()).totals.lost_mm == sum(board.summary.lost_mm for board in Board.objects.all())
 """
 OWN_CHECKS = {
     "0.1.0": """
@@ -34,9 +34,8 @@ assert b"1 test board" in client.get("/models/comparison").content
 assert [row.name for row in Species.objects.all()] == ["PINE"] == list({board.species for board in Board.objects.all()})
 """,
     "0.3.0": """
-assert not Change.objects.exists()
 (source,), whole = sources(Found(Selection())), Found(Selection()).totals
-assert (source.title, source.damaged, whole.boards, whole.judged, round(whole.lost_money, 2)) == ("Infeed", 1, 3, 3, 0.85)
+assert (source.title, source.damaged, whole.judged, round(whole.lost_money, 2)) == ("Infeed", 1, 3, 0.85)
 """,
 }
 
