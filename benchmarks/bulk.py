@@ -2,8 +2,8 @@
 
 python -m benchmarks.bulk SOFTWOOD [--faces 160] [--servers]
 
-Each is a command in a process of its own. A command that does nothing shows what the start costs. The last column is the
-growth in core-seconds, less that start. --servers runs on PostgreSQL, whose own time is left out.
+Each is a command in a process of its own. The last column is the growth in core-seconds, which include the start that
+the first row shows. --servers runs on PostgreSQL, whose own core-seconds are left out.
 """
 
 import argparse
@@ -22,7 +22,6 @@ from pathlib import Path
 from tests.installation import Installation
 from tests.servers import Postgres
 
-_START = "a command that does nothing"
 _SNAPSHOT = """if True:
     import shutil
     from django.conf import settings
@@ -77,7 +76,7 @@ def measure_all(work, count, postgres):
 
     mill, empty, faces = new_installation("mill"), new_installation("empty"), work / "faces"
     steps = {
-        _START: (mill, "shell", "-c", "pass"),
+        "a command that does nothing": (mill, "shell", "-c", "pass"),
         "import_boards": (mill, "import_boards", faces / "boards.csv"),
         "import_labels, COCO": (mill, "import_labels", faces / "labels.json"),
         "export_labels, COCO": (mill, "export_labels", "--out", work / "coco"),
@@ -110,8 +109,7 @@ def main():
             runs.append(measure_all(work, count, postgres))
     print(f"{'':28}", *(f"{f'{times * options.faces} faces: s':>16}{'core s':>8}{'MB':>6}" for times in (1, 10)))
     for name in runs[0]:
-        usual, tenfold = (run[name][1] - run[_START][1] for run in runs)
-        growth = f"{tenfold / usual:6.1f}×" if name != _START else ""
+        growth = f"{runs[1][name][1] / runs[0][name][1]:6.1f}×"
         print(f"{name:28}", *("{:16.1f}{:8.1f}{:6.0f}".format(*run[name]) for run in runs), growth)
 
 

@@ -70,7 +70,7 @@ def _outlines(label: dict[str, Any]) -> list[Points]:
 def _fit_to_box(outline: Points, box: Sequence[float]) -> Points:
     """Outlines traced from masks run through pixel indices, a pixel short of their box; bring them out to it."""
     x, y, width, height = own = bounds(outline)
-    if not (width and height and np.allclose(own, box, rtol=0, atol=1.01)):
+    if not (width and height and all(abs(mine - its) <= 1.01 for mine, its in zip(own, box, strict=True))):
         return outline
     return (
         Affine.shift(-x, -y)

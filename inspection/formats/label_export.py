@@ -34,7 +34,7 @@ class Exported:
 def write_coco(images: Sequence[Exported], classes: Sequence[str]) -> Files:
     """Beside the standard keys, an image has its split and the classes that it was checked for."""
     listed = []
-    labels: list[dict[str, Any]] = []
+    labels: list[str] = []  # as text, they take a tenth of the memory
     for number, image in enumerate(images, 1):
         yield f"images/{image.name}", image.read()
         size = dict(zip(("width", "height"), image.size_px, strict=True))
@@ -42,26 +42,19 @@ def write_coco(images: Sequence[Exported], classes: Sequence[str]) -> Files:
             {"id": number, "file_name": image.name, **size, "split": image.split, "checked": sorted(image.checked)}
         )
         for shape in image.shapes:
-            labels.append(
-                {
-                    "id": len(labels) + 1,
-                    "image_id": number,
-                    "category_id": classes.index(shape.defect) + 1,
-                    "bbox": np.round(shape.box, 2).tolist(),
-                    "area": round(cv2.contourArea(shape.outline.astype(np.float32)), 1),
-                    "segmentation": [shape.outline.round(2).ravel().tolist()],
-                    "iscrowd": 0,
-                }
-                | ({"span": True} if shape.kind == "span" else {})
-            )
+            label = {
+                "id": len(labels) + 1,
+                "image_id": number,
+                "category_id": classes.index(shape.defect) + 1,
+                "bbox": [round(value, 2) for value in shape.box],
+                "area": round(cv2.contourArea(shape.outline.astype(np.float32)), 1),
+                "segmentation": [shape.outline.round(2).ravel().tolist()],
+                "iscrowd": 0,
+            }
+            labels.append(json.dumps(label | ({"span": True} if shape.kind == "span" else {})))
     categories = [{"id": number, "name": name} for number, name in enumerate(classes, 1)]
-    coco = {
-        "info": {"description": "Exported from Timberweb"},
-        "images": listed,
-        "categories": categories,
-        "annotations": labels,
-    }
-    yield "labels.coco.json", json.dumps(coco).encode()
+    head = json.dumps({"info": {"description": "Exported from Timberweb"}, "images": listed, "categories": categories})
+    yield "labels.coco.json", f'{head[:-1]}, "annotations": [{", ".join(labels)}]}}'.encode()
     yield _manifest(images, lambda image: "images")
 
 

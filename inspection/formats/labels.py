@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from ..vision.arrays import Points
-from ..vision.geometry import Shape, clip_outline, is_box
+from ..vision.geometry import Shape, bounds, clip_outline, is_box
 from . import BadFile
 
 
@@ -37,14 +37,15 @@ class LabelSet:
         """The labels of each path that has any. Folders count only where names alone are ambiguous."""
         by_name, by_stem = defaultdict(list), defaultdict(list)
         for path in dict.fromkeys(paths):
-            by_name[PurePosixPath(path).name].append(path)
-            by_stem[PurePosixPath(path).stem].append(path)
+            parsed = PurePosixPath(path)
+            for folders in _endings(parsed):
+                by_name[parsed.name, folders].append(path)
+                by_stem[parsed.stem, folders].append(path)
         matched: dict[str, ImageLabels] = {}
         for image in self.images:
             wanted = PurePosixPath(image.file_name)
-            named = by_name[wanted.name] or by_stem[wanted.name]
-            depths = {path: _shared_folders(wanted, PurePosixPath(path)) for path in named}
-            found = [path for path in named if depths[path] == max(depths.values())]
+            keys = [(wanted.name, folders) for folders in _endings(wanted)]
+            found = next((named[key] for named in (by_name, by_stem) for key in keys if key in named), [])
             if len(found) > 1 or (found and found[0] in matched):
                 raise BadFile(
                     f"{self.file}: {image.file_name} could mean more than one image. Give its folder as well."
@@ -65,9 +66,10 @@ class LabelSet:
         return LabelSet(self.file, rename(self.classes), tuple(map(convert, self.images)))
 
 
-def _shared_folders(one: PurePosixPath, other: PurePosixPath) -> int:
-    pairs = [a == b for a, b in zip(one.parent.parts[::-1], other.parent.parts[::-1], strict=False)]
-    return [*pairs, False].index(False)
+def _endings(path: PurePosixPath) -> list[tuple[str, ...]]:
+    """All its folders, then all but the outermost, and so on down to none."""
+    folders = path.parent.parts
+    return [folders[first:] for first in range(len(folders) + 1)]
 
 
 def shapes_within(defect: str, outlines: Sequence[Points], size: tuple[float, float]) -> list[Shape]:
@@ -75,9 +77,9 @@ def shapes_within(defect: str, outlines: Sequence[Points], size: tuple[float, fl
     if not all(np.isfinite(outline).all() for outline in outlines):
         raise ValueError("a coordinate is not a number")
     inside = [
-        Shape(defect, part, "box" if is_box(outline * 1000 / size) else "polygon")
+        Shape(defect, part, "box" if len(outline) == 4 and is_box(outline * 1000 / size) else "polygon")
         for outline in outlines
-        if len(outline) >= 3 and len(part := clip_outline(outline, (0, 0, *size))) >= 3 and np.ptp(part, axis=0).any()
+        if len(outline) >= 3 and len(part := clip_outline(outline, (0, 0, *size))) >= 3 and any(bounds(part)[2:])
     ]
     if not inside:
         raise ValueError("it is empty or lies outside its image")

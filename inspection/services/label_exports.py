@@ -29,7 +29,7 @@ def export_labels(format_name: str, polygons: bool = False) -> Files:
     ]
     if not labelled:
         raise BadFile("No boards are labelled, so there is nothing to export.")
-    gone = {sha256 for row, _ in labelled for sha256 in originals.look_for([row])}
+    gone = originals.look_for(row for row, _ in labelled)
     if not (images := [(row.pk, image) for row, image in labelled if row.sha256 not in gone]):
         raise BadFile("The images of the labelled boards are no longer kept, so there is nothing to export.")
     left_out = "".join(f"{row.path}: {originals.OriginalGone()}\n" for row, _ in labelled if row.sha256 in gone)
@@ -51,7 +51,7 @@ def _images(revision: LabelRevision) -> Iterator[tuple[Image, Exported]]:
         if labels := revision.images.get(image.slot.key):
             whole = (shape for _, shape in stored_shapes(labels) if shape.kind != "absent")
             shapes = [
-                replace(s, outline=part)
+                s if part is s.outline else replace(s, outline=part)
                 for s in whole
                 if len(part := clip_outline(s.outline, (0, 0, *image.size_px))) > 2
             ]

@@ -1,7 +1,9 @@
 """Fill an installation from a backup. Its database changes last and in one step, so a failure leaves it as it was."""
 
+import io
 import shutil
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -11,6 +13,7 @@ from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 
 from inspection.models import Batch, Image, Line, TrainedModel, User
+from inspection.vision.threads import map_ahead
 
 from ..children import start_command
 from ..data_folder import DATA_DIR, DATABASE_FILE
@@ -18,6 +21,9 @@ from ..storage import PARTIAL
 from . import archive, tables
 from .archive import BackupError
 from .writing import other_files
+
+_STORING_THREADS = 6  # they mostly wait for the disk or the store
+_HELD_BYTES = 10_000_000
 
 
 def is_empty() -> bool:
@@ -41,22 +47,31 @@ def restore(file: IO[bytes], path: Path, header: archive.Header) -> None:
     try:
         with TemporaryDirectory(PARTIAL, dir=DATA_DIR) as name:
             database = Path(name) / DATABASE_FILE.name
-            for entry, content in archive.entries(file):
-                if entry.name == archive.DATABASE:
-                    with database.open("wb") as unpacked:
-                        shutil.copyfileobj(content, unpacked)
-                    if header.migrations != tables.applied_migrations(connection):
-                        _upgrade(database.parent, path)
-                elif entry.name.startswith(archive.FILES):
-                    _store(entry.name.removeprefix(archive.FILES), content)
-                elif entry.name == archive.SUMMARY:
-                    break
+            for _ in map_ahead(lambda held: _store(*held), _unpack(file, database, path, header), _STORING_THREADS):
+                pass
             if Image.objects.last() != newest:  # a web process by itself gives no other sign of life
                 raise BackupError("Boards have arrived meanwhile, so the database is as it was. Stop Timberweb first.")
             with tables.opened(database) as copy:
                 tables.load_snapshot(copy)
     except (OSError, sqlite3.Error, DatabaseError) as error:
         raise BackupError(f"Cannot restore {path}: {error}. The database is as it was.") from None
+
+
+def _unpack(file: IO[bytes], database: Path, path: Path, header: archive.Header) -> Iterator[tuple[str, IO[bytes]]]:
+    """Gives the files that fit in memory, which any thread may store, and sees to all else itself."""
+    for entry, content in archive.entries(file):
+        name = entry.name.removeprefix(archive.FILES)
+        if entry.name == archive.SUMMARY:
+            break
+        if entry.name == archive.DATABASE:
+            with database.open("wb") as unpacked:
+                shutil.copyfileobj(content, unpacked)
+            if header.migrations != tables.applied_migrations(connection):
+                _upgrade(database.parent, path)
+        elif entry.name.startswith(archive.FILES) and entry.size > _HELD_BYTES:
+            _store(name, content)
+        elif entry.name.startswith(archive.FILES):
+            yield name, io.BytesIO(content.read())
 
 
 def _upgrade(folder: Path, path: Path) -> None:

@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -97,21 +96,28 @@ def _tables(database: BaseDatabaseWrapper) -> list[Table]:
 
 def _copy_rows(tables: list[Table], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
     """In SQL, since saving a model would give it the time of today."""
-    quote = target.ops.quote_name
     for table in tables:
         fields: list[Any] = [field for field in table._meta.concrete_fields if not field.generated]
-        columns, marks = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
         stored = table._base_manager.using(source.alias).order_by().values_list(*(field.attname for field in fields))
-        rows = stored.iterator(chunk_size=_ROWS_AT_ONCE)
+        rows = (
+            [_for(target, *pair) for pair in zip(fields, row, strict=True)]
+            for row in stored.iterator(chunk_size=_ROWS_AT_ONCE)
+        )
         try:
-            with target.cursor() as cursor:
-                while chunk := list(islice(rows, _ROWS_AT_ONCE)):
-                    cursor.executemany(
-                        f"INSERT INTO {quote(table._meta.db_table)} ({columns}) VALUES ({marks})",
-                        [[_for(target, *pair) for pair in zip(fields, row, strict=True)] for row in chunk],
-                    )
+            _insert(target, table._meta.db_table, [field.column for field in fields], rows)
         except (DataError, IntegrityError) as error:
             raise BackupError(f"{target.display_name} refuses a row of {table._meta.db_table}: {error}") from None
+
+
+def _insert(database: BaseDatabaseWrapper, table: str, columns: list[str], rows: Iterator[list[Any]]) -> None:
+    into = f"{database.ops.quote_name(table)} ({', '.join(map(database.ops.quote_name, columns))})"
+    with database.cursor() as cursor:
+        if database.vendor == "sqlite":
+            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", rows)  # type: ignore[arg-type]
+            return
+        with database.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
 def _for(database: BaseDatabaseWrapper, field: "models.Field[Any, Any]", value: object) -> Any:

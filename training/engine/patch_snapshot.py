@@ -15,8 +15,9 @@ from inspection.vision.geometry import Box, Shape
 from inspection.vision.locate import Sighting
 from inspection.vision.networks import INPUT_PX
 from inspection.vision.strip import Strip
+from inspection.vision.threads import map_ahead
 
-from .snapshot import LabelledFace, finish_snapshot, snapshot_index, usable_strips
+from .snapshot import LabelledFace, finish_snapshot, snapshot_index, snapshot_threads, usable_strips
 
 CLEAR, DAMAGED = "clear", "damaged"
 _PIXELS_FILE = "patches.raw"
@@ -39,7 +40,7 @@ class SpeciesBoard:
     name: str
     split: str
     species: str
-    faces: Iterable[tuple[FaceView, Iterable[Picture]]]  # can be gone through more than once
+    faces: Iterable[tuple[FaceView, Iterable[Picture]]]  # can be gone through more than once, by any thread
 
     def sightings(self) -> Iterator[Sighting]:
         return (seen for view, pictures in self.faces for _, seen in sight_all(pictures, view, {}, {}))
@@ -91,13 +92,16 @@ def species_side_px(boards: Sequence[SpeciesBoard]) -> int:
 def species_examples(
     boards: Iterable[SpeciesBoard], side_px: int, clean_only: bool, left_out: list[str]
 ) -> Iterator[LabelledPatches]:
-    for board in boards:
+    def cut(board: SpeciesBoard) -> LabelledPatches:
         patches = [patch for seen in board.sightings() for patch in species_patches.cut_patches("", seen, side_px)]
         chosen = species_patches.spread_out(species_patches.patch_set(patches, clean_only))[:_SPECIES_PATCHES_PER_BOARD]
-        if chosen:
-            yield LabelledPatches(board.name, board.split, [board.species] * len(chosen), (p.pixels() for p in chosen))
+        return LabelledPatches(board.name, board.split, [board.species] * len(chosen), [p.pixels() for p in chosen])
+
+    for example in map_ahead(cut, boards, snapshot_threads()):
+        if example.labels:
+            yield example
         else:
-            left_out.append(f"{board.name}: its pictures show no wood.")
+            left_out.append(f"{example.name}: its pictures show no wood.")
 
 
 def write_patch_snapshot(examples: Iterable[LabelledPatches], folder: Path, side_px: int = 0) -> None:

@@ -10,14 +10,17 @@ import numpy as np
 
 from inspection.vision.arrays import Pixels
 from inspection.vision.camera import CameraSetup
+from inspection.vision.devices import cpu_count
 from inspection.vision.face import Picture, prepare_face
 from inspection.vision.geometry import Shape
 from inspection.vision.label_geometry import join_labels
 from inspection.vision.pipeline import NO_SCALE
 from inspection.vision.strip import Strip
+from inspection.vision.threads import map_ahead
 
 MM_PER_PX = 0.686
 _INDEX_FILE = "faces.json"
+_MOST_THREADS = 4  # each holds a face in memory
 
 
 @dataclass(frozen=True)
@@ -75,23 +78,35 @@ def labelled_strip(face: LabelledFace) -> tuple[Strip, list[Shape]]:
 def usable_strips(
     faces: Iterable[LabelledFace], left_out: list[str]
 ) -> Iterator[tuple[LabelledFace, Strip, list[Shape]]]:
-    for face in faces:
-        try:
-            yield face, *labelled_strip(face)
-        except UnusableFace as error:
-            left_out.append(f"{face.name}: {error}")
+    for face, made in map_ahead(_strip_or_cause, faces, snapshot_threads()):
+        if isinstance(made, str):
+            left_out.append(f"{face.name}: {made}")
+        else:
+            yield face, *made
+
+
+def _strip_or_cause(face: LabelledFace) -> tuple[LabelledFace, tuple[Strip, list[Shape]] | str]:
+    try:
+        return face, labelled_strip(face)
+    except UnusableFace as error:
+        return face, str(error)
+
+
+def snapshot_threads() -> int:
+    return min(cpu_count(), _MOST_THREADS)
 
 
 def write_snapshot(faces: Iterable[LabelledFace], folder: Path) -> list[str]:
     """Returns why any face was left out."""
     folder.mkdir(parents=True, exist_ok=True)
-    index: list[dict[str, object]] = []
+    index: list[str] = []  # as text, outlines take a tenth of the memory
     left_out: list[str] = []
     for face, strip, shapes in usable_strips(faces, left_out):
         np.save(folder / f"{len(index)}.npy", strip.pixels)
         outlines = [(shape.defect, shape.outline.round(2).tolist(), shape.kind) for shape in shapes]
-        index.append({"name": face.name, "split": face.split, "shapes": outlines, "checked": sorted(face.checked)})
-    finish_snapshot(folder, json.dumps(index))
+        entry = {"name": face.name, "split": face.split, "shapes": outlines, "checked": sorted(face.checked)}
+        index.append(json.dumps(entry))
+    finish_snapshot(folder, f"[{', '.join(index)}]")
     return left_out
 
 
