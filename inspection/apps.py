@@ -14,6 +14,7 @@ class InspectionConfig(AppConfig):
         from .services import alerts, batches, deliveries, inspecting, labels, restating, shift_mail
 
         register(inspecting.HANDLER)
+        register(inspecting.JUDGING)
         every(3600, batches.erase_expired_batches)
         every(10, alerts.keep_watch)
         every(5, deliveries.deliver_due)

@@ -56,12 +56,16 @@ def needs_download(run: Run) -> bool:
 def weights_note(run: Run) -> str:
     """What to tell the user before the run starts."""
     if needs_download(run):
+        start = "Unless the trainer has them, starting" if settings.SEVERAL_MACHINES else "Starting"
         return (
-            f"{run.network_title} needs ImageNet weights. Starting downloads them once from "
+            f"{run.network_title} needs ImageNet weights. {start} downloads them once from "
             f"{SOURCES[run.network].host}. Without that connection, give a folder that holds them."
         )
     if run.imagenet and run.weights_folder and not weights_in(Path(run.weights_folder), run.network):
-        return f"{run.weights_folder} holds no weights for {run.network_title}."
+        note = f"{run.weights_folder} holds no weights for {run.network_title}"
+        return (
+            f"{note} on this machine. A trainer on another may have them." if settings.SEVERAL_MACHINES else f"{note}."
+        )
     if run.network != STRIP and not (run.imagenet or run.start):
         return f"{run.network_title} starts from random weights, and will do much worse than from ImageNet's."
     return ""

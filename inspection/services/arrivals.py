@@ -16,7 +16,7 @@ from ..vision.decode import UnreadableImage, check_file_size, checked_size, glan
 from ..vision.naming import Slot
 from . import disk, originals
 
-_FRESH = timedelta(hours=1)  # well under the shortest time for which images are kept
+FRESH = timedelta(hours=1)  # well under the shortest time for which images are kept
 _MOST_FILES, _MOST_BYTES = 60, 20_000_000  # held in memory together
 
 _decoding = threading.BoundedSemaphore(2)  # bounds memory when many large images arrive at once
@@ -105,7 +105,7 @@ def _renew(sha256: str) -> bool:
     """
     now = timezone.now()
     for row in Image.objects.filter(sha256=sha256).order_by()[:1]:
-        if now - row.stored_at <= _FRESH:
+        if now - row.stored_at <= FRESH:
             return row.removed_at is not None
         Image.objects.filter(pk=row.pk).update(stored_at=now)
     return True

@@ -4,17 +4,19 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, transaction
 from django.db.models import ProtectedError
+from django.db.models.deletion import Collector
 from django.utils import timezone
 
 from ..models import Batch, Board, Image
 from . import originals
-from .inspecting import queue_boards
+from .arrivals import FRESH
+from .inspecting import queue_boards, queue_corrected
 from .intake import settle_time
-from .rules import are_judged_alike
 
 UNDO_PERIOD = timedelta(days=7)
+_FILES_AT_ONCE = 100
 
 
 @transaction.atomic
@@ -23,8 +25,7 @@ def change_batch(batch: Batch, changed: Collection[str]) -> None:
     batch.save(update_fields=list(changed))
     if "time" in changed:
         settle_time(batch)
-    if not are_judged_alike(before, batch):
-        queue_boards(list(batch.boards.all()), urgent=False)
+    queue_corrected(batch.boards.all(), before, batch)
 
 
 @transaction.atomic
@@ -49,15 +50,27 @@ def erase_expired_batches() -> None:
             erase_batch(batch)
 
 
-@transaction.atomic
 def erase_batch(batch: Batch) -> None:
-    """For good, with those of its originals that no other batch has. Raises ProtectedError if training pins it."""
-    digests = set(batch.images.exclude(sha256="").values_list("sha256", flat=True))
-    batch.delete()
+    """For good, with those of its originals that no other batch has. Raises ProtectedError if training pins it.
 
-    def delete_files() -> None:
-        for sha256 in digests:
-            if not Image.objects.filter(sha256=sha256).exists():
-                originals.delete(sha256)
+    Its rows go last, as their locks hold back a file that arrives again. One that has just done so leaves them for now.
+    """
+    Collector(DEFAULT_DB_ALIAS).collect([batch])
+    digests = list(batch.images.filter(removed_at=None, sha256__gt="").values_list("sha256", flat=True))
+    lots = (digests[first : first + _FILES_AT_ONCE] for first in range(0, len(digests), _FILES_AT_ONCE))
+    if all(_remove_files(batch, lot) for lot in lots):
+        batch.delete()
 
-    transaction.on_commit(delete_files)
+
+@transaction.atomic
+def _remove_files(batch: Batch, digests: Collection[str]) -> bool:
+    """Returns whether it could."""
+    rows = list(Image.objects.filter(sha256__in=digests).select_for_update().order_by("pk"))
+    own = set(digests).difference(row.sha256 for row in rows if row.batch_id != batch.pk)
+    since = max(batch.deleted_at or timezone.now(), timezone.now() - 2 * FRESH)
+    if any(row.stored_at > since for row in rows if row.sha256 in own):
+        return False
+    originals.note_gone(own)
+    for sha256 in own:
+        originals.delete(sha256)
+    return True

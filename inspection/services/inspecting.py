@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 from cachetools import LRUCache, cached
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from ..jobs.lease import holding
 from ..jobs.queue import INSPECTION_QUEUE, MAX_ATTEMPTS, Handler, enqueue
 from ..models import Board, Inspection, Job, RuleSet, TrainedModel
+from ..models.lines import Goods
 from ..queries.classes import defect_classes
 from ..vision.classes import Classes
 from ..vision.pipeline import Inspector
@@ -18,7 +20,7 @@ from ..vision.runtime import load_models
 from . import originals
 from .arrivals import refuse_if_damaged
 from .model_store import active_model, damage_model, local_folder
-from .rules import rules_by_goods
+from .rules import have_same_rules, rules_by_goods
 from .verdicts import record_verdict
 
 logger = logging.getLogger(__name__)
@@ -28,10 +30,22 @@ BOARDS_PER_JOB = 50
 
 def queue_boards(boards: Sequence[Board], urgent: bool = True, per_job: int = BOARDS_PER_JOB) -> None:
     """Call it in a transaction. A board belongs to its newest job; an older one then leaves it alone."""
-    for first in range(0, len(boards), per_job):
-        Board.objects.filter(pk__in=[board.pk for board in boards[first : first + per_job]]).update(
-            job=enqueue(HANDLER, urgent)
-        )
+    _queue(HANDLER, [board.pk for board in boards], urgent, per_job)
+
+
+def queue_corrected(boards: QuerySet[Board], before: Goods, after: Goods) -> None:
+    """For boards whose goods change. Inspection checks their declared size; other rules only need a new verdict."""
+    is_resized = (before.length_mm, before.width_mm) != (after.length_mm, after.width_mm)
+    if is_resized or not have_same_rules(before, after):
+        rows = list(boards.select_for_update(of=["self"]).values_list("pk", "job", "verdict__inspection__model"))
+        inspected = {pk for pk, job, model in rows if model and not (job or is_resized)}
+        _queue(JUDGING, sorted(inspected), urgent=False)
+        _queue(HANDLER, [pk for pk, _, _ in rows if pk not in inspected], urgent=False)
+
+
+def _queue(handler: Handler, ids: Sequence[int], urgent: bool, per_job: int = BOARDS_PER_JOB) -> None:
+    for first in range(0, len(ids), per_job):
+        Board.objects.filter(pk__in=ids[first : first + per_job]).update(job=enqueue(handler, urgent))
 
 
 def live_job() -> Job:
@@ -94,6 +108,16 @@ def _run(job: Job) -> None:
             logger.info("Board %s (id %s) of %s needs a look: %s", board, board.pk, job, " ".join(result.doubts))
 
 
+def _judge_again(job: Job) -> None:
+    """As a copy of each board's inspection, since an inspection's first verdict is the model's own."""
+    rules_for, classes = rules_by_goods(), defect_classes()
+    for board in job.boards.select_related("batch", "verdict__inspection__model", "verdict__inspection__species_model"):
+        assert board.verdict
+        last = board.verdict.inspection
+        with holding(job):
+            _record(job, board, last.result, rules_for(board.batch), classes, last.model, last.species_model)
+
+
 def _give_up(job: Job) -> None:
     """A board whose second inspection is cancelled keeps its first, unless its images have changed since."""
     is_cancelled = job.state == Job.State.CANCELLED
@@ -110,16 +134,18 @@ def _give_up(job: Job) -> None:
 
 
 def _revive(job: Job) -> None:
+    """Boards that were given up have no inspection to judge, so a retry always inspects."""
+    Job.objects.filter(pk=job.pk).update(kind=HANDLER.kind)
     Board.objects.filter(pk__in=job.board_ids, job=None).update(job=job)
 
 
-def _describe(job: Job) -> tuple[str, str]:
+def _describe(job: Job, verb: str = "Inspect") -> tuple[str, str]:
     boards = Board.objects.filter(pk__in=job.board_ids) if job.has_stopped else job.boards.all()
     if (first := boards.select_related("batch").first()) is None:
-        return "Inspect boards that are done or deleted", ""
+        return f"{verb} boards that are done or deleted", ""
     if (count := boards.count()) == 1:
-        return f"Inspect board {first}", first.get_absolute_url()
-    return f"Inspect {count} boards of {first.batch}", first.batch.get_absolute_url()
+        return f"{verb} board {first}", first.get_absolute_url()
+    return f"{verb} {count} boards of {first.batch}", first.batch.get_absolute_url()
 
 
 def _record(
@@ -154,3 +180,4 @@ def _oddity(result: BoardResult) -> float:
 
 
 HANDLER = Handler("inspect", INSPECTION_QUEUE, _run, _describe, _give_up, _revive)
+JUDGING = Handler("judge", INSPECTION_QUEUE, _judge_again, partial(_describe, verb="Judge"), _give_up, _revive)

@@ -53,9 +53,9 @@ def rules_by_goods() -> Callable[[Goods], RuleSet]:
     return lambda goods: book_for(goods).newest
 
 
-def are_judged_alike(one: Goods, other: Goods) -> bool:
+def have_same_rules(one: Goods, other: Goods) -> bool:
     book_for = _books_by_goods()
-    return (one.length_mm, one.width_mm, book_for(one)) == (other.length_mm, other.width_mm, book_for(other))
+    return book_for(one) == book_for(other)
 
 
 def batches_under(book: RuleBook) -> list[int]:

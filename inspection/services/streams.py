@@ -14,9 +14,8 @@ from django.utils import timezone
 from ..models import Batch, Board, Image, Line, Running, User
 from ..queries.shifts import shift_at
 from ..vision.naming import Layout, Slot, group_boards, layout_of
-from .inspecting import live_job, queue_boards
+from .inspecting import live_job, queue_corrected
 from .intake import capture_time, is_faulty, lock, new_board, replace_image, settle_board
-from .rules import are_judged_alike
 
 WATCHED, API = "watched folder", "API"
 LATE_IMAGE_WINDOW = timedelta(hours=1)  # a namesake further off in time is another board
@@ -152,8 +151,7 @@ def _move(batch: Batch, boards: QuerySet[Board], goods: Mapping[str, Any]) -> in
     assert batch.time
     kept = {name: getattr(batch, name) for name in ("shift", "known_species", "species_split")}
     target = _batch(batch.line, batch.source, batch.cameras, batch.time, {**goods, **kept}, batch.name)
-    if not are_judged_alike(batch, target):
-        queue_boards(list(boards.only("id").select_related(None)), urgent=False)
+    queue_corrected(boards, batch, target)
     Image.objects.filter(board__in=boards).update(batch=target)
     count = boards.update(batch=target)
     if not batch.boards.exists():

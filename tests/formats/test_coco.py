@@ -42,6 +42,12 @@ def test_a_bad_annotation_is_named(tmp_path, label):
         read(tmp_path, {"bbox": [2, 1, 3, 4]}, label)
 
 
+def test_thousands_of_namesakes_find_their_folders(tmp_path):
+    names = [f"B{number}/top.jpg" for number in range(3000)]
+    matched = read(tmp_path, names=names).match([f"x/{name}" for name in names])
+    assert [path.removeprefix("x/") for path in matched] == [labels.file_name for labels in matched.values()] == names
+
+
 def test_folders_tell_namesakes_apart_or_the_file_is_refused(tmp_path):
     paths = ["x/mon/a.jpg", "x/tue/a.jpg"]
     assert list(read(tmp_path, names=["tue/a.jpg"]).match(paths)) == ["x/tue/a.jpg"]

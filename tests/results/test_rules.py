@@ -1,10 +1,12 @@
 import pytest
 
-from inspection.models import Board, RuleBook, Summary, Verdict
+from inspection.models import Board, Inspection, RuleBook, Summary, Verdict
 from inspection.queries.found import Found
 from inspection.queries.selection import Selection
+from inspection.services.model_store import damage_model
 from inspection.services.rules import default_book
 
+from ..actions import work
 from .mill import batch, finding, marks, result, rules_form, store
 
 LIGHT = {"defect": "roller_marks", "above_strength": "4,5"}
@@ -83,6 +85,10 @@ def test_a_customers_rules_go_before_a_products_and_a_corrected_batch_is_judged_
     for (product, customer), name in cases.items():
         (board,) = store(batch(product=product, customer=customer), result())
         assert board.verdict.rules.book.name == name
+    Inspection.objects.update(model=damage_model())
     for product, waiting in (("C", 0), ("A", 1)):
         manager.post(f"/batches/{board.batch_id}/details", {"name": "Monday", "product": product})
         assert Board.objects.exclude(job=None).count() == waiting
+    work()  # the board has no images to inspect
+    judged = Board.objects.get(pk=board.pk).current
+    assert (judged.rules.book.name, judged.result.faces) == ("Product", board.verdict.result.faces)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from inspection.jobs.heartbeats import beat
 from inspection.models import Batch, Board, Image, Job, Shift
-from inspection.services import originals
+from inspection.services import intake, originals
 from inspection.services.batches import erase_expired_batches
 from inspection.vision.decode import UnreadableImage
 
@@ -16,7 +16,12 @@ from ..boards import encode, face
 ONE, OTHER = (encode(face(900, seed=seed)) for seed in range(2))
 
 
-def test_a_deleted_batch_can_be_restored_until_it_is_erased(manager, django_capture_on_commit_callbacks):
+def let_undo_period_pass():
+    Batch.with_deleted.exclude(deleted_at=None).update(deleted_at=timezone.now() - timedelta(days=8))
+    Image.objects.update(stored_at=timezone.now() - timedelta(days=9))
+
+
+def test_a_deleted_batch_can_be_restored_until_it_is_erased(manager):
     batch, kept = upload(manager, {"a.jpg": ONE, "b.jpg": OTHER}), upload(manager, {"c.jpg": ONE})
     manager.post(f"/batches/{batch.pk}/delete")
     work()
@@ -28,12 +33,21 @@ def test_a_deleted_batch_can_be_restored_until_it_is_erased(manager, django_capt
     assert [board.current.outcome for board in Board.objects.all()] == ["accept"] * 3
 
     manager.post(f"/batches/{batch.pk}/delete")
-    Batch.with_deleted.filter(pk=batch.pk).update(deleted_at=timezone.now() - timedelta(days=8))
-    with django_capture_on_commit_callbacks(execute=True):
-        erase_expired_batches()
+    let_undo_period_pass()
+    erase_expired_batches()
     assert (Batch.with_deleted.get(), originals.read(Image.objects.get().sha256)) == (kept, ONE)
     with pytest.raises(UnreadableImage):
         originals.read(originals.digest(OTHER))
+
+
+def test_a_file_that_arrives_again_while_its_batch_is_erased_stays(manager, monkeypatch):
+    manager.post(f"/batches/{upload(manager, {'a.jpg': ONE}).pk}/delete")
+    let_undo_period_pass()
+    lock = intake.lock
+    monkeypatch.setattr(intake, "lock", lambda row: (erase_expired_batches(), lock(row)))
+    again = upload(manager, {"b.jpg": ONE})
+    erase_expired_batches()
+    assert (Batch.with_deleted.get(), originals.read(originals.digest(ONE))) == (again, ONE)
 
 
 def test_the_schedule_gives_the_shift_and_a_declared_length_is_checked(manager):
