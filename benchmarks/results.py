@@ -6,6 +6,7 @@ A kept folder is filled once, and used as it is from then on.
 """
 
 import argparse
+import gc
 import os
 import statistics
 import tempfile
@@ -83,6 +84,7 @@ def addresses():
 def time_pages(client):
     from django.db import connection
     from django.test.utils import CaptureQueriesContext
+    from django.urls import reverse
 
     def milliseconds(url):
         start = time.perf_counter()
@@ -95,6 +97,8 @@ def time_pages(client):
         return len(captured)
 
     pages = addresses()
+    reverse("home")
+    gc.freeze()  # as the web process does
     print(f"the first dashboard of all time that a process shows: {milliseconds(f'/?{_ALL_TIME}'):.0f} ms")
     print(f"{'ms':34}{'median':>8}{'95%':>6}{'queries':>9}  slowest")
     for name, urls in pages.items():

@@ -25,8 +25,10 @@ def _touched(start_mm: float, size_mm: float, whole_mm: float, parts: int) -> ra
 
 
 def count_cells(sets: NDArray[np.int64]) -> list[int]:
-    """In how many of the sets each cell is. They are counted a byte at a time."""
-    values = [np.bincount(byte, minlength=256) for byte in sets.astype("<i8").view(np.uint8).reshape(-1, 8).T]
+    """In how many of the sets each cell is. They are counted two bytes at a time."""
+    words = sets.astype("<i8", copy=False).view("<u2").reshape(-1, 4).T
+    pairs = (np.bincount(word, minlength=1 << 16).reshape(256, 256) for word in words)
+    values = [counts.sum(axis) for counts in pairs for axis in (0, 1)]
     bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
     return (np.array(values) @ bits).ravel()[: ALONG * ACROSS].tolist()
 

@@ -1,5 +1,6 @@
 """The web role."""
 
+import gc
 import ipaddress
 import socket
 from typing import Any
@@ -42,6 +43,8 @@ def serve(host: str, port: int) -> None:
     print(f"Timberweb is running at {address}/ (Ctrl-C stops it)")
     if token := first_account_token():
         print(f"Create the first account with this one-time link:\n{address}{reverse('first-account', args=[token])}")
+    reverse("home")  # which imports every view
+    gc.freeze()  # searching them for garbage would hold up a request now and then
     server.run()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from django.utils import timezone
 
 from ..models import Line, Species
-from ..rollups.blocks import Column, Table, coded
+from ..rollups.blocks import Column, Table, coded, per_kind
 from ..rollups.ledger import Ledger
 from .found import Found
 from .selection import Selection
@@ -74,10 +74,12 @@ def groups() -> list[Group]:
 
 def _doubts(ledger: Ledger, causes: dict[str, int], differs: Column, declared_in: Column) -> Iterator[_Doubts]:
     since = int((timezone.now() - _RECENT).timestamp())
-    for block, own in Found(Selection(), ledger).blocks([n for n, last in ledger.open_until.items() if last >= since]):
+    for block, own in Found(Selection(), ledger).blocks(
+        [n for n, one in ledger.sums.items() if one.open_until >= since]
+    ):
         rows, boards = block.rows, block.boards
-        needs_look = np.array([kind.outcome == "review" for kind in block.kinds]).take(rows.kind)
-        species = np.array([kind.species or 0 for kind in block.kinds]).take(rows.kind).clip(max=differs.shape[1] - 1)
+        needs_look = per_kind(lambda kind: kind.outcome == "review").take(rows.kind)
+        species = per_kind(lambda kind: kind.species or 0, int).take(rows.kind).clip(max=differs.shape[1] - 1)
         species *= differs[declared_in.take(rows.batch, mode="clip"), species]
         cause = coded(block.causes, causes)[1].take(boards.cause)
         is_doubtful = (needs_look | (species > 0)).take(boards.row) | (cause > 0) | (boards.oddity >= 1)

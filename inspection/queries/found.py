@@ -10,8 +10,8 @@ import numpy as np
 from django.utils import timezone
 
 from ..models import Species
-from ..rollups.blocks import QUARTER_MICROSECONDS, QUARTER_SECONDS, Block, Column, Kind, Rows
-from ..rollups.ledger import CHANGED, BatchRow, Ledger
+from ..rollups.blocks import QUARTER_MICROSECONDS, QUARTER_SECONDS, Block, Column, Kind, Rows, per_kind
+from ..rollups.ledger import BatchRow, Ledger
 from ..rollups.reading import microseconds
 from .selection import MARKS, STATES, UNMEASURED, Selection
 from .totals import Tally, Totals
@@ -36,7 +36,7 @@ class Found:
     _graded: dict[Hashable, Column] = field(default_factory=dict)
 
     def but(self, **changes: Any) -> "Found":
-        return replace(self, chosen=self.chosen.but(**changes))
+        return self if (chosen := self.chosen.but(**changes)) == self.chosen else replace(self, chosen=chosen)
 
     def in_batches(self, ids: Collection[int]) -> "Found":
         return replace(self, batch_ids=frozenset(ids) if self.batch_ids is None else self.batch_ids.intersection(ids))
@@ -47,30 +47,29 @@ class Found:
     @cached_property
     def tally(self) -> Tally:
         """Stored sums serve, but for blocks in which the selection splits a row."""
-        rows, blocks = self.ledger.rows, self.ledger.block_of_rows
-        split = self._wanted_rows & (bool(self.chosen.name) or self.chosen.is_by_marks or self._at_edges(rows))
-        numbers = np.unique(blocks[split])
-        parts = [self.rows_of(block, np.flatnonzero(own)) for block, own in self.blocks(numbers.tolist())]
-        whole = rows.take(np.flatnonzero(self._wanted_rows & ~np.isin(blocks, numbers)))
-        return Tally(Rows.joined([whole, *parts]), self.ledger)
+        is_by_boards, parts, split = self.chosen.name or self.chosen.is_by_marks, [], []
+        for number, wanted in self._wanted_rows.items():
+            rows = self.ledger.sums[number].rows
+            if is_by_boards or np.any(wanted & self._at_edges(rows)):
+                split.append(number)
+            else:
+                parts.append(rows.where(wanted))
+        return Tally(Rows.joined([*parts, *(block.rows_of(own) for block, own in self.blocks(split))]), self.ledger)
 
     @cached_property
     def totals(self) -> Totals:
         return self.tally.whole
 
-    def rows_of(self, block: Block, places: Column) -> Rows:
-        return self.ledger.shared(block, block.rows_of(places))
-
-    @cached_property
+    @property
     def numbers(self) -> list[int]:
         """Of the blocks that may hold its boards."""
-        return (np.flatnonzero(np.bincount(self.ledger.block_of_rows[self._wanted_rows] - CHANGED)) + CHANGED).tolist()
+        return list(self._wanted_rows)
 
     def blocks(self, numbers: list[int] | None = None) -> Iterator[tuple[Block, Column]]:
         """Each with which of its boards are chosen."""
         chosen = self.chosen
         for block, own in self.ledger.blocks(self.numbers if numbers is None else numbers):
-            rows, boards = self.ledger.shared(block, block.rows), block.boards
+            rows, boards = block.rows, block.boards
             if not (wanted := self._wanted(rows)).all():
                 own &= wanted.take(boards.row)
             if np.any(self._at_edges(rows)):
@@ -80,7 +79,7 @@ class Found:
                 own &= block.named(chosen.name)
             if chosen.is_by_marks:
                 is_marked = np.zeros_like(own)
-                is_marked[block.marks.board[self.wanted_marks(block)]] = True
+                is_marked[block.marks.board.compress(self.wanted_marks(block)).astype(np.intp)] = True
                 own &= is_marked
             yield block, own
 
@@ -88,7 +87,8 @@ class Found:
         """Of its boards, those that it chose them for; or all."""
         boards = self.but(source="", marks="", face="", cell=None)
         for block, own in boards.blocks():
-            yield block, self.wanted_marks(block) & (own.all() or own.take(block.marks.board))
+            wanted = self.wanted_marks(block)
+            yield block, wanted if own.all() else wanted & own.take(block.marks.board)
 
     def wanted_marks(self, block: Block) -> Column:
         chosen, marks = self.chosen, block.marks
@@ -125,19 +125,29 @@ class Found:
         return bool(edges) and (rows.quarter == edges[0]) | (rows.quarter == edges[-1])
 
     @cached_property
-    def _wanted_rows(self) -> Column:
-        return self._wanted(self.ledger.rows)
-
-    def _wanted(self, rows: Rows) -> Column:
-        since, until = self._span
-        in_time = (rows.quarter >= since // QUARTER_MICROSECONDS) & (rows.quarter < -(-until // QUARTER_MICROSECONDS))
-        self._kind_grades.extend(map(self._kind_grade, self.ledger.kinds[len(self._kind_grades) :]))
-        grades = np.array(self._kind_grades, np.int8).take(rows.kind) + self._batch_grades.take(rows.batch, mode="clip")
-        return in_time & (grades >= _PASSES + _OF_SPECIES)
+    def _quarters(self) -> tuple[int, int]:
+        """The first and the last that its period touches."""
+        return self._span[0] // QUARTER_MICROSECONDS, (self._span[1] - 1) // QUARTER_MICROSECONDS
 
     @cached_property
-    def _kind_grades(self) -> list[int]:
-        return []
+    def _wanted_rows(self) -> dict[int, Column]:
+        """Of the sums of each block that has any."""
+        (first, last), sums = self._quarters, self.ledger.sums.items()
+        masks = {
+            n: self._wanted(one.rows) for n, one in sums if first <= one.last_quarter and one.first_quarter <= last
+        }
+        return {number: wanted for number, wanted in masks.items() if wanted.any()}
+
+    def _wanted(self, rows: Rows) -> Column:
+        is_known = rows.kind.max(initial=-1) < len(self._kind_grades)  # a newer block may bring a new kind
+        of_kinds = self._kind_grades if is_known else per_kind(self._kind_grade, np.int8)
+        grades = of_kinds.take(rows.kind) + self._batch_grades.take(rows.batch, mode="clip")
+        first, last = self._quarters
+        return (grades >= _PASSES + _OF_SPECIES) & (first <= rows.quarter) & (rows.quarter <= last)
+
+    @cached_property
+    def _kind_grades(self) -> Column:
+        return per_kind(self._kind_grade, np.int8)
 
     def _kind_grade(self, kind: Kind) -> int:
         chosen = self.chosen

@@ -37,7 +37,7 @@ def overview(found: Found) -> Overview:
 
 
 def lines_on_trial(found: Found) -> list[Line]:
-    return list(Line.objects.filter(proven_at=None, pk__in=found.tally.by_batch(lambda batch: batch.line)))
+    return list(Line.objects.filter(proven_at=None, pk__in={batch.line for batch in found.tally.batches}))
 
 
 Events = Iterable[tuple[datetime, str]]

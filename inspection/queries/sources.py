@@ -1,18 +1,19 @@
 """Where roller marks come from: a registered roller, one of several, or an unknown one of a certain pitch."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
 
-from ..diagnosis import episode, group_pitches, is_same_pitch
+from ..diagnosis import episode, is_same_pitch
 from ..models import Board, Line, Maintenance, Mark, Roller
-from ..rollups.blocks import Block, Column, Rows
+from ..rollups.blocks import Column
 from ..rollups.ledger import Ledger
 from .found import Found, moment_of
+from .mark_sums import mark_sums
 from .selection import UNMEASURED, Selection
 from .totals import Tally, Totals
 
@@ -77,121 +78,32 @@ def source_title(key: str, rollers: list[Roller], pitch_mm: float | None = None)
     return "Too short or faint to measure" if key == UNMEASURED else "A roller that is no longer registered"
 
 
-class _Sorter:
-    """Numbers the sources from 1. Marks of no source, or of a pitch that has arrived since the grouping, get 0."""
-
-    def __init__(self, found: Found) -> None:
-        self.found, self.numbers = found, dict[tuple[int, str], int]()
-        self.pitches: dict[int, Column] = {}  # for each line, the number of every pitch
-        for line, counts in ({} if found.chosen.source else self._unmatched()).items():
-            self.pitches[line] = numbers = np.zeros(len(counts) + 1, np.intp)
-            for group in group_pitches({pitch / 100: counts[pitch] for pitch in np.flatnonzero(counts).tolist()}):
-                key = f"{group.from_mm:.2f}~{group.to_mm:.2f}"
-                numbers[round(100 * group.from_mm) : round(100 * group.to_mm) + 1] = self._number(line, key)
-
-    def _unmatched(self) -> dict[int, Column]:
-        """For each line, how often each pitch fits no roller."""
-        parts = [np.zeros((3, 0), np.int64)]
-        for block, own in self.found.marks():
-            runs = block.runs
-            counts = np.bincount(block.marks.run[own], minlength=len(runs.pitch))
-            is_free = np.array([not rollers for rollers in block.rollers], bool).take(runs.rollers)
-            wanted = is_free & runs.is_periodic & (runs.pitch > 0) & (counts > 0)
-            parts.append(np.array([self._lines(block), runs.pitch, counts])[:, wanted])
-        lines, pitches, counts = np.concatenate(parts, axis=1)
-        return {line: np.bincount(pitches[lines == line], counts[lines == line]) for line in np.unique(lines).tolist()}
-
-    def _lines(self, block: Block) -> Column:
-        return self.found.ledger.line_of_batch.take(block.runs.batch, mode="clip")
-
-    def _number(self, line: int, key: str) -> int:
-        return self.numbers.setdefault((line, key), len(self.numbers) + 1)
-
-    def of_runs(self, block: Block) -> Column:
-        runs, lines, fixed = block.runs, self._lines(block), self.found.chosen.source
-        numbers = np.zeros(len(lines), np.intp)
-        for line in np.flatnonzero(np.bincount(lines)).tolist():
-            named = np.array([((fixed or key) and self._number(line, fixed or key)) or 0 for key in block.rollers])
-            own = named.take(runs.rollers)
-            if line in self.pitches:
-                own = np.where(own, own, self.pitches[line].take(runs.pitch, mode="clip"))
-            own[runs.pitch == 0] = self._number(line, fixed or UNMEASURED)
-            np.copyto(numbers, own, where=(lines == line) & runs.is_periodic)
-        return numbers
-
-
 def sources(found: Found) -> list[Source]:
     """Costliest first."""
-    sorter, ledger = _Sorter(found), found.ledger
-    parts, faults, costs = [], [np.zeros((2, 0), np.int64)], []
-    for block, own in found.marks():
-        marks, of_runs, places = block.marks, sorter.of_runs(block), np.flatnonzero(own)
-        size, runs = len(sorter.numbers) + 1, marks.run.take(places).astype(np.intp)
-        numbers, boards, counts = (
-            of_runs.take(runs),
-            marks.board.take(places),
-            np.bincount(runs, minlength=len(of_runs)),
+    output = cache(partial(_output, found.but(source="").tally))
+    lines, rollers = Line.objects.in_bulk(), Roller.objects.in_bulk()
+    listed = [
+        Source(
+            found.chosen.but(line=lines[one.line], source=one.key),
+            [rollers[int(part)] for part in one.key.split("-") if part.isdecimal() and int(part) in rollers],
+            one.pitch_mm,
+            one.repeat_mm,
+            one.boards,
+            len(one.damage),
+            int(output(one.line)[1].sum()),
+            one.cost,
+            _spell(one.damage, *output(one.line)),
         )
-        repeating = np.flatnonzero((marks.repeat_mm > 0).take(places))
-        parts.append(
-            [
-                np.bincount(numbers[_firsts(boards, numbers)], minlength=size),
-                *(
-                    np.bincount(of_runs, counts * one, size)
-                    for one in (1, block.runs.pitch > 0, block.runs.pitch / 100)
-                ),
-                *(np.bincount(numbers[repeating], one, size) for one in (None, marks.repeat_mm[places[repeating]])),
-            ]
-        )
-        bad = np.flatnonzero(marks.is_fault.take(places))
-        bad = bad[_firsts(boards[bad], numbers[bad])]
-        faults.append(np.array([numbers[bad], block.rows.quarter.take(block.boards.row.take(boards[bad]))]))
-        deciding = np.flatnonzero(marks.decides.take(places))
-        costs.append((numbers[deciding], ledger.shared(block, block.row_for_each(boards[deciding]))))
-    sums = np.zeros((6, size := len(sorter.numbers) + 1))
-    for part in parts:
-        sums[:, : len(part[0])] += part
-    charged = np.concatenate([np.zeros(0, np.intp), *(numbers for numbers, _ in costs)])
-    cost = Tally(Rows.joined(rows for _, rows in costs), ledger).by_place(charged, size)
-    culprits, quarters = np.concatenate(faults, axis=1)
-    output, lines, rollers = _output(found.but(source="")), Line.objects.in_bulk(), Roller.objects.in_bulk()
-    listed = []
-    for (line, key), number in sorter.numbers.items():
-        marked, runs, pitches, pitch_mm, repeats, repeat_mm = sums[:, number].tolist()
-        if marked:
-            damage, (times, judged) = quarters[culprits == number], output[line]
-            listed.append(
-                Source(
-                    found.chosen.but(line=lines[line], source=key),
-                    [rollers[int(part)] for part in key.split("-") if part.isdecimal() and int(part) in rollers],
-                    pitch_mm / pitches if pitches else None,
-                    repeat_mm / repeats if repeats > runs / 4 else None,
-                    round(marked),
-                    len(damage),
-                    int(judged.sum()),
-                    cost[number],
-                    _spell(damage, times, judged),
-                )
-            )
+        for one in mark_sums(found)
+    ]
     return sorted(listed, key=lambda one: (-one.cost.lost_mm, -one.marked, one.chosen.source))
 
 
-def _firsts(boards: Column, numbers: Column) -> Column:
-    """Which marks are the first of their board and source."""
-    is_first = np.ones(len(boards), bool)
-    is_first[1:] = (boards[1:] != boards[:-1]) | (numbers[1:] != numbers[:-1])
-    return is_first
-
-
-def _output(found: Found) -> dict[int, tuple[Column, Column]]:
-    """For each line, the quarters in which it had judged boards, and how many."""
-    rows, nothing = found.tally.judged.rows, np.zeros(0, np.int64)
-    lines = found.ledger.line_of_batch.take(rows.batch)
-    output: dict[int, tuple[Column, Column]] = defaultdict(lambda: (nothing, nothing))
-    for line in np.flatnonzero(np.bincount(lines)).tolist():
-        quarters, places = np.unique(rows.quarter[lines == line], return_inverse=True)
-        output[line] = quarters, np.bincount(places, rows.boards[lines == line])
-    return output
+def _output(tally: Tally, line: int) -> tuple[Column, Column]:
+    """The quarters in which the line had judged boards, and how many."""
+    own = np.flatnonzero(tally.judged & (tally.ledger.line_of_batch == line).take(tally.rows.batch))
+    quarters, places = np.unique(tally.rows.quarter.take(own), return_inverse=True)
+    return quarters, np.bincount(places, tally.rows.boards.take(own))
 
 
 def _spell(damaged: Column, quarters: Column, counts: Column) -> Spell | None:
@@ -210,14 +122,16 @@ def _spell(damaged: Column, quarters: Column, counts: Column) -> Spell | None:
 
 def clearest_runs(found: Found, count: int) -> list[Mark]:
     """Recent ones, as older images may be gone."""
-    newest: list[tuple[bool, int, int]] = []
+    parts = [np.zeros((3, 0), np.int64)]
     for block, own in found.marks():
         marks, measured = block.marks, own & (block.runs.pitch > 0).take(block.marks.run)
-        for is_fault in (True, False):
-            last = np.flatnonzero(measured & (marks.is_fault == is_fault))[-_RECENT_RUNS:]
-            ids = block.boards.id.take(marks.board.take(last))
-            newest += zip([is_fault] * len(last), ids.tolist(), marks.index.take(last).tolist(), strict=True)
-    wanted = {(board, index) for _, board, index in sorted(newest)[-_RECENT_RUNS:]}
+        last = np.concatenate(
+            [np.flatnonzero(measured & one)[-_RECENT_RUNS:] for one in (marks.is_fault, ~marks.is_fault)]
+        )
+        parts.append(np.array([block.boards.id.take(marks.board.take(last)), marks.index[last], marks.is_fault[last]]))
+    boards, indexes, is_fault = np.concatenate(parts, axis=1)
+    recent = np.lexsort((boards, is_fault))[-_RECENT_RUNS:]
+    wanted = set(zip(boards[recent].tolist(), indexes[recent].tolist(), strict=True))
     stored = Mark.objects.filter(board__in={board for board, _ in wanted})
     clarity = {
         pk: (min(length_mm, 400) * (strength or 0), board)

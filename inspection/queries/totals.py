@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..models.summaries import OVERRIDDEN
-from ..rollups.blocks import QUARTER_SECONDS, Column, Kind, Rows, coded
+from ..rollups.blocks import QUARTER_SECONDS, Column, Kind, Rows, coded, known_kinds, per_kind
 from ..rollups.ledger import BatchRow, Ledger
 from .classes import defect_classes
 from .selection import is_judged
@@ -81,37 +81,43 @@ class Tally:
         return self.by_place(np.zeros(len(self.rows.kind), np.intp), 1)[0]
 
     @cached_property
-    def judged(self) -> "Tally":
-        wanted = np.array(list(map(is_judged, self.ledger.kinds)), bool).take(self.rows.kind)
-        return Tally(self.rows.take(np.flatnonzero(wanted)), self.ledger)
+    def judged(self) -> Column:
+        """Which of its rows are."""
+        return per_kind(is_judged).take(self.rows.kind)
+
+    @cached_property
+    def batches(self) -> list[BatchRow]:
+        present = set(np.flatnonzero(np.bincount(self.rows.batch)).tolist())
+        return [batch for batch in self.ledger.batches if batch.id in present]
 
     def by_kind(self, key: Callable[[Kind], Key]) -> dict[Key, Totals]:
-        keys, places = coded(map(key, self.ledger.kinds))
+        keys, places = coded(map(key, known_kinds()))
         return self._keyed(keys, places.take(self.rows.kind))
 
     def by_batch(self, key: Callable[[BatchRow], Key]) -> dict[Key, Totals]:
-        present, keys = set(np.flatnonzero(np.bincount(self.rows.batch)).tolist()), dict[Key, int]()
-        places = self.ledger.per_batch(lambda batch: batch.id in present and keys.setdefault(key(batch), len(keys)))
-        return self._keyed(list(keys), places.take(self.rows.batch))
+        keys, codes = coded(map(key, self.batches))
+        places = np.zeros(len(self.ledger.line_of_batch), np.intp)
+        places[[batch.id for batch in self.batches]] = codes
+        return self._keyed(keys, places.take(self.rows.batch))
 
     def by_time(self, edges: Sequence[datetime]) -> list[Totals]:
         """From each to the next."""
-        quarters = [edge.timestamp() // QUARTER_SECONDS for edge in edges]
-        return self.by_place(np.searchsorted(np.array(quarters, np.int64), self.rows.quarter, "right"), len(edges) + 1)[
-            1:-1
-        ]
+        quarters = np.array([edge.timestamp() // QUARTER_SECONDS for edge in edges], np.int64)
+        return self.by_place(quarters.searchsorted(self.rows.quarter, "right"), len(edges) + 1)[1:-1]
 
     def _keyed(self, keys: list[Key], places: Column) -> dict[Key, Totals]:
         return {key: part for key, part in zip(keys, self.by_place(places, len(keys)), strict=True) if part.boards}
 
     def by_place(self, places: Column, size: int) -> list[Totals]:
-        rows, kinds, places = self.rows, self.ledger.kinds, places.astype(np.intp)
-        of_kinds = np.bincount(places * len(kinds) + rows.kind, rows.boards, size * len(kinds)).reshape(
-            size, len(kinds)
-        )
-        counts = of_kinds.astype(np.int64) @ np.array(list(map(_counted, kinds)), np.int64).reshape(-1, 9)
+        rows, places = self.rows, places.astype(np.intp, copy=False)
+        counted = np.array(list(map(_counted, known_kinds())), np.int64).reshape(-1, 9)
+        of_kinds = np.bincount(places * len(counted) + rows.kind, rows.boards, size * len(counted))
+        counts = of_kinds.astype(np.int64).reshape(size, len(counted)) @ counted
         synthetic = self.ledger.is_synthetic.take(rows.batch) * rows.boards
-        sums = [np.bincount(places, column, size).tolist() for column in (synthetic, *rows.amounts)]
+        sums = [
+            np.bincount(places, column, size).tolist() if size > 1 else [float(column.sum())] * size
+            for column in (synthetic, *rows.amounts)
+        ]
         return [
             Totals(*own, *map(round, whole), lost_m3, lost_money)  # type: ignore[call-arg]
             for own, *whole, lost_m3, lost_money in zip(counts.tolist(), *sums, strict=True)

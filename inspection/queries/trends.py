@@ -64,7 +64,7 @@ class Trend:
 
 
 def trend(found: Found) -> Trend:
-    chosen, quarters = found.chosen, found.tally.judged.rows.quarter
+    chosen, quarters = found.chosen, found.tally.rows.quarter[found.tally.judged]
     if not len(quarters):
         return Trend(_UNITS[0], [])
     first, last = moment_of(quarters.min()), moment_of(quarters.max())
@@ -86,7 +86,7 @@ def damage_by_cell(found: Found) -> dict[str, list[int]]:
         faults = np.flatnonzero(own & block.marks.is_fault)
         faces = block.marks.face.take(faults)
         for code in np.flatnonzero(np.bincount(faces)):
-            marks = faults[faces == code]
+            marks = faults.compress(faces == code)
             starts = np.flatnonzero(np.diff(block.marks.board.take(marks), prepend=-1))
             touched[block.faces[code]].append(np.bitwise_or.reduceat(block.marks.cells.take(marks), starts))
     return {face: count_cells(np.concatenate(touched[face])) for face in sorted(touched, reverse=True)}

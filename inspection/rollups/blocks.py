@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Hashable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -30,10 +31,33 @@ class Kind(NamedTuple):
     rules: int | None
 
 
+_kinds: dict[Kind, int] = {}
+_lock = threading.Lock()
+
+
+def number_kinds(kinds: Iterable[Kind]) -> Column:
+    """Every block in this process gives a kind the same number."""
+    with _lock:
+        return narrow([_kinds.setdefault(kind, len(_kinds)) for kind in kinds])
+
+
+def known_kinds() -> list[Kind]:
+    """By number. The list only grows."""
+    with _lock:
+        return list(_kinds)
+
+
+def per_kind(value: Callable[[Kind], int], dtype: type = bool) -> Column:
+    return np.array(list(map(value, known_kinds())), dtype)
+
+
 @dataclass(frozen=True)
 class Table:
     def take(self, places: Column) -> Self:
         return type(self)(*(column.take(places) for column in vars(self).values()))
+
+    def where(self, wanted: Column) -> Self:
+        return self if wanted.all() else self.take(np.flatnonzero(wanted))
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
@@ -103,14 +127,15 @@ class Marks(Table):
 
 @dataclass(frozen=True)
 class Sums:
-    kinds: list[Kind]
     rows: Rows
+    first_quarter: int
+    last_quarter: int
     open_until: int  # the latest `open_since`
 
 
 @dataclass(frozen=True)
 class Block(Sums):
-    """A column of texts or kinds holds places in one of these lists."""
+    """A column of texts holds places in one of these lists."""
 
     boards: Boards
     runs: Runs
@@ -121,17 +146,20 @@ class Block(Sums):
     rollers: list[str]
     faces: list[str]
 
-    def rows_of(self, places: Column) -> Rows:
+    def rows_of(self, wanted: Column) -> Rows:
         """The sums of only those boards."""
+        if wanted.all():
+            return self.rows
+        places = np.flatnonzero(wanted)
         rows, size = self.boards.row.take(places).astype(np.intp), len(self.rows.kind)
         sums = (np.bincount(rows, column.take(places), size) for column in self.boards.amounts)
         counts = np.bincount(rows, minlength=size)
-        return Rows(*sums, counts, self.rows.batch, self.rows.quarter, self.rows.kind).take(np.flatnonzero(counts))  # type: ignore[call-arg]
+        return Rows(*sums, counts, self.rows.batch, self.rows.quarter, self.rows.kind).where(counts > 0)  # type: ignore[call-arg]
 
     def row_for_each(self, places: Column) -> Rows:
-        own = self.rows.take(self.boards.row.take(places))
-        amounts = (column.take(places) for column in self.boards.amounts)
-        return Rows(*amounts, np.ones(len(places), np.int64), own.batch, own.quarter, own.kind)  # type: ignore[call-arg]
+        rows, amounts = self.boards.row.take(places), (column.take(places) for column in self.boards.amounts)
+        keys = (column.take(rows) for column in (self.rows.batch, self.rows.quarter, self.rows.kind))
+        return Rows(*amounts, np.ones(len(places), np.int8), *keys)  # type: ignore[call-arg]
 
     def named(self, text: str) -> Column:
         """Which boards have the text in their name, or as their package, in any case."""
@@ -170,12 +198,13 @@ def columns_of(rows: Sequence[Sequence[Any]], count: int) -> list[Sequence[Any]]
 
 def pack(block: Block) -> tuple[bytes, bytes]:
     """Its sums alone, and all of it."""
-    return _pack(Sums(block.kinds, block.rows, block.open_until)), _pack(block)
+    return _pack(Sums(*(getattr(block, field.name) for field in fields(Sums)))), _pack(block)
 
 
 def _pack(sums: Sums) -> bytes:
-    arrays, plain, file = dict[str, Any](), {}, io.BytesIO()
-    for name, value in vars(sums).items():
+    used, kind = coded(sums.rows.kind.tolist())
+    arrays, plain, file = dict[str, Any](), {"kinds": list(map(known_kinds().__getitem__, used))}, io.BytesIO()
+    for name, value in vars(replace(sums, rows=replace(sums.rows, kind=kind))).items():
         if isinstance(value, Table):
             arrays |= {f"{name}.{key}": column for key, column in vars(value).items()}
         elif isinstance(value, np.ndarray):
@@ -189,11 +218,12 @@ def _pack(sums: Sums) -> bytes:
 def unpack(data: bytes) -> Sums:
     with np.load(io.BytesIO(data)) as arrays:
         values = json.loads(arrays["plain"].tobytes())
+        numbers = number_kinds(Kind(*kind) for kind in values.pop("kinds"))
         for name, table in _TABLES.items():
             if name == "rows" or "names" in arrays:
                 values[name] = table(*(arrays[f"{name}.{field.name}"] for field in fields(table)))
         sums = Block(**values, names=arrays["names"]) if "names" in arrays else Sums(**values)
-    return replace(sums, kinds=[Kind(*kind) for kind in sums.kinds])
+    return replace(sums, rows=replace(sums.rows, kind=numbers.take(sums.rows.kind)))
 
 
 def size_bytes(sums: Sums) -> int:

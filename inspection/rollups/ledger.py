@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple, cast
 
@@ -11,7 +10,7 @@ from cachetools import LRUCache
 
 from ..models import Batch, ChangedBoard, Rollup
 from . import upkeep
-from .blocks import Block, Column, Kind, Rows, Sums, coded, size_bytes, unpack
+from .blocks import Block, Column, Sums, size_bytes, unpack
 from .reading import read_block
 
 CHANGED = -1  # in place of a block's number
@@ -46,36 +45,18 @@ class Ledger:
         self._changed, self._fresh = np.array(changed, np.int64), read_block("in", changed)
         self._stamps = dict(Rollup.objects.order_by("number").values_list("number", "stamp"))
         self._touched = sorted({pk // upkeep.BLOCK_BOARDS for pk in changed}.intersection(self._stamps))
-        self._kinds: dict[Kind, int] = {}
-        self._codes: dict[int, tuple[list[Kind], Column]] = {}
         self.batches = [BatchRow(*row) for row in Batch.objects.order_by().values_list(*BatchRow._fields)]
-        self.is_synthetic, self.line_of_batch = (
-            self.per_batch(attrgetter("synthetic")),
-            self.per_batch(attrgetter("line")),
-        )
-        sums = {CHANGED: self._fresh, **dict(self._fetch("sums", list(self._stamps)))}
-        parts = {number: self.shared(one, one.rows) for number, one in sums.items()}
+        self.is_synthetic = self.per_batch(attrgetter("synthetic"))
+        self.line_of_batch = self.per_batch(attrgetter("line"))
+        self.sums = {CHANGED: self._fresh, **dict(self._fetch("sums", list(self._stamps)))}
         for number, (block, counts) in zip(self._touched, self.blocks(self._touched), strict=True):
-            parts[number] = self.shared(block, block.rows_of(np.flatnonzero(counts)))
-        self.rows = Rows.joined(parts.values())
-        self.block_of_rows = np.repeat(list(parts), [len(part.kind) for part in parts.values()])
-        self.open_until = {number: one.open_until for number, one in sums.items()}
-
-    @property
-    def kinds(self) -> list[Kind]:
-        return list(self._kinds)
+            self.sums[number] = Sums(block.rows_of(counts), block.first_quarter, block.last_quarter, block.open_until)
 
     def per_batch(self, value: Callable[[BatchRow], int]) -> Column:
         """By id. `take` it with `mode="clip"`: a batch that is deleted or unknown has 0."""
         values = np.zeros(max((batch.id for batch in self.batches), default=0) + 2, np.int32)
         values[[batch.id for batch in self.batches]] = list(map(value, self.batches))
         return values
-
-    def shared(self, block: Sums, rows: Rows) -> Rows:
-        """A block's rows, with their kinds counted among the ledger's."""
-        if (known := self._codes.get(id(block.kinds))) is None:
-            known = self._codes[id(block.kinds)] = block.kinds, coded(block.kinds, self._kinds)[1]
-        return replace(rows, kind=known[1].take(rows.kind))
 
     def blocks(self, numbers: Sequence[int]) -> Iterator[tuple[Block, Column]]:
         """Each with which of its boards count. That of the changed boards comes first."""

@@ -23,6 +23,8 @@ from .blocks import (
     coded,
     columns_of,
     narrow,
+    number_kinds,
+    per_kind,
 )
 
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
@@ -46,8 +48,8 @@ def read_block(lookup: str, ids: Any) -> Block:
     columns = columns_of(list(boards.values_list(*wanted)), len(wanted))
     pks, batches, times, names, packages, inspected, causes, oddities = columns[4 : -len(of_kind)]
 
-    kinds, kind = coded(map(_kind, *columns[-len(of_kind) :]))
-    is_judged = np.array([one.outcome in DECIDED for one in kinds], bool).take(kind)
+    kind = number_kinds(list(map(_kind, *columns[-len(of_kind) :])))
+    is_judged = per_kind(lambda one: one.outcome in DECIDED).take(kind)
     length_mm, lost_mm, lost_m3, lost_money = np.nan_to_num(np.array(columns[:4], float)) * is_judged
     quarter, microsecond = np.divmod(np.array(list(map(microseconds, times)), np.int64), QUARTER_MICROSECONDS)
     keys, row = coded(zip(batches, quarter.tolist(), kind.tolist(), strict=True))
@@ -69,11 +71,12 @@ def read_block(lookup: str, ids: Any) -> Block:
         cause=cause,
         oddity=np.array([oddity or 0 for oddity in oddities], float),
     )
-    is_done = np.array([one.outcome != WAITING for one in kinds], bool).take(kind)
+    is_done = per_kind(lambda one: one.outcome != WAITING).take(kind)
     places = {pk: (place, batches[place]) for place, pk in enumerate(pks) if is_done[place]}
     return Block(
-        kinds=kinds,
         rows=Rows(*sums, *map(narrow, columns_of(keys, 3))),
+        first_quarter=min(quarter.tolist(), default=0),
+        last_quarter=max(quarter.tolist(), default=0),
         open_until=int(table.open_since.max(initial=0)),
         boards=table,
         names=np.frombuffer(b"".join(texts), np.uint8),

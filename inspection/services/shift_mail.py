@@ -31,8 +31,8 @@ def mail_shift_reports() -> None:
     lines = [line for line in Line.objects.all() if report_readers(line).exists()]
     if any(_is_unfinished(line, period, now) for line in lines):
         return
-    had = Found(Selection(period.start, period.end)).tally.by_batch(lambda batch: (batch.line, batch.synthetic))
-    reports = {line: draft_shift_report(period, line, None) for line in lines if (line.pk, False) in had}
+    had = {batch.line for batch in Found(Selection(period.start, period.end)).tally.batches if not batch.synthetic}
+    reports = {line: draft_shift_report(period, line, None) for line in lines if line.pk in had}
     with transaction.atomic():
         if unchanged.update(reported_until=period.end):  # or another worker was quicker
             for line, report in reports.items():
