@@ -39,7 +39,7 @@ def fill(incoming, count):
     with transaction.atomic():
         kinds = {}
         for line in lines:
-            results = [_varied(draw.choice(real).verdict.result, draw) for _ in range(_VARIATIONS)]
+            results = [_varied(draw.choice(real).verdict, draw) for _ in range(_VARIATIONS)]
             kinds[line.pk] = [one.pk for one in mill.store(mill.batch(line.name, name="Samples"), *results, time=start)]
         Inspection.objects.update(model=damage_model(), face_count=2)
         Inspection.objects.filter(board__in=[own[0] for own in kinds.values()]).update(oddity=1.5)
@@ -81,10 +81,14 @@ def _lines(start):
     return lines
 
 
-def _varied(result, draw):
-    """Its own marks move a little in pitch. One in five gets more, and a few cannot be judged."""
-    shift = draw.gauss(1, 0.006)
-    findings = [replace(one, pitch_mm=one.pitch_mm and round(one.pitch_mm * shift, 2)) for one in result.findings]
+def _varied(verdict, draw):
+    """Most lose their faults, and marks move a little in pitch. One in five gets more, and a few cannot be judged."""
+    result, shift, dropped = verdict.result, draw.gauss(1, 0.006), verdict.faults * (draw.random() < 0.7)
+    findings = [
+        replace(one, pitch_mm=one.pitch_mm and round(one.pitch_mm * shift, 2))
+        for index, one in enumerate(result.findings)
+        if index not in dropped
+    ]
     if draw.random() < 0.2:
         pitch_mm = draw.choice(_PITCHES_MM) * shift if draw.random() < 0.8 else draw.uniform(8, 45)
         start, face = draw.uniform(0, result.length_mm - 900), draw.choice(result.faces).name
@@ -101,7 +105,7 @@ def _schedule(lines, count, start, draw):
 
     def batch(line, time, shift, product):
         goods = {"supplier": f"Supplier {draw.randrange(12)}", "declared_species": draw.choice(["Pine", "Spruce", ""])}
-        sizes = {"thickness_mm": draw.choice([22, 47, 47, 47]), "width_mm": draw.choice([150, None])}
+        sizes = {"thickness_mm": draw.choice([None, 22, 47, 47, 47]), "width_mm": draw.choice([150, None])}
         names = {"name": f"{line}, {time:%Y-%m-%d} {shift}", "scheduled_shift": shift, "product": product}
         return Batch.objects.create(line=line, time=time, is_stream=True, **names, **goods, **sizes, **lines[0].cameras)
 

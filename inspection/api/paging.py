@@ -21,4 +21,4 @@ class Pages(CursorPagination):
 
 
 class PagesOfFindings(Pages):
-    page_size = 20  # boards, each with over a hundred findings
+    page_size = 10  # boards, each with over a hundred findings

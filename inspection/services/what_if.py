@@ -59,7 +59,7 @@ def what_if(boards: QuerySet[Board], draft: RuleSet, most: int) -> WhatIf:
     boards = boards.filter(JUDGED, verdict__override=None).order_by("-id")
     packed = Coalesce("verdict__packed", "verdict__inspection__packed", output_field=BinaryField())
     rows = boards.values_list("pk", "summary__outcome", "summary__length_mm", "summary__lost_mm", section_m2(), packed)
-    for pk, outcome, length_mm, lost_mm, section, stored in rows[:most].iterator(500):
+    for pk, outcome, length_mm, lost_mm, section, stored in rows[:most].iterator(200):
         seen_mm, extents = unpack_extents(bytes(stored), defects)
         after = "accept", length_mm
         if breaches := find_breaches(extents, rules):
