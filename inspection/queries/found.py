@@ -1,10 +1,11 @@
 """The boards of a selection, found in the rollups."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, MutableMapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from django.utils import timezone
@@ -27,16 +28,23 @@ def moment_of(quarter: int) -> datetime:
 
 @dataclass(frozen=True)
 class Found:
-    """Those made from it by `but` and `only` share its ledger, and cost no query."""
+    """Those made from it by `but` and `only` share its ledger."""
 
     chosen: Selection
     ledger: Ledger = field(default_factory=Ledger)
     batch_ids: frozenset[int] | None = None
     is_wanted: Callable[[Kind], bool] = lambda kind: True
+    # What has been worked out already; the first two are shared too.
+    _markings: MutableMapping[Block, dict[Hashable, Column]] = field(default_factory=WeakKeyDictionary)
     _graded: dict[Hashable, Column] = field(default_factory=dict)
+    _variants: dict[Selection, "Found"] = field(default_factory=dict, init=False)
+    _own_boards: MutableMapping[Block, Column] = field(default_factory=WeakKeyDictionary, init=False)
+    _own_marks: MutableMapping[Block, Column] = field(default_factory=WeakKeyDictionary, init=False)
 
     def but(self, **changes: Any) -> "Found":
-        return self if (chosen := self.chosen.but(**changes)) == self.chosen else replace(self, chosen=chosen)
+        if (chosen := self.chosen.but(**changes)) == self.chosen:
+            return self
+        return self._variants.setdefault(chosen, replace(self, chosen=chosen))
 
     def in_batches(self, ids: Collection[int]) -> "Found":
         return replace(self, batch_ids=frozenset(ids) if self.batch_ids is None else self.batch_ids.intersection(ids))
@@ -67,39 +75,59 @@ class Found:
 
     def blocks(self, numbers: list[int] | None = None) -> Iterator[tuple[Block, Column]]:
         """Each with which of its boards are chosen."""
-        chosen = self.chosen
-        for block, own in self.ledger.blocks(self.numbers if numbers is None else numbers):
-            rows, boards = block.rows, block.boards
-            if not (wanted := self._wanted(rows)).all():
-                own &= wanted.take(boards.row)
-            if np.any(self._at_edges(rows)):
-                times = rows.quarter.astype(np.int64).take(boards.row) * QUARTER_MICROSECONDS + boards.microsecond
-                own &= (self._span[0] <= times) & (times < self._span[1])
-            if chosen.name:
-                own &= block.named(chosen.name)
-            if chosen.is_by_marks:
-                is_marked = np.zeros_like(own)
-                is_marked[block.marks.board.compress(self.wanted_marks(block)).astype(np.intp)] = True
-                own &= is_marked
-            yield block, own
+        for block, counts in self.ledger.blocks(self.numbers if numbers is None else numbers):
+            if block not in self._own_boards:
+                self._own_boards[block] = self._chosen_boards(block, counts)
+            yield block, self._own_boards[block]
 
     def marks(self) -> Iterator[tuple[Block, Column]]:
         """Of its boards, those that it chose them for; or all."""
-        boards = self.but(source="", marks="", face="", cell=None)
-        for block, own in boards.blocks():
-            wanted = self.wanted_marks(block)
-            yield block, wanted if own.all() else wanted & own.take(block.marks.board)
+        for block, own in self.but(source="", marks="", face="", cell=None).blocks():
+            if block not in self._own_marks:
+                self._own_marks[block] = self._chosen_marks(block, own)
+            yield block, self._own_marks[block]
 
-    def wanted_marks(self, block: Block) -> Column:
-        chosen, marks = self.chosen, block.marks
-        wanted = _from_source(block, chosen.source).take(marks.run) if chosen.source else np.ones(len(marks.run), bool)
-        if flag := MARKS[chosen.marks][1]:
-            wanted &= getattr(marks, flag)
+    def _chosen_boards(self, block: Block, own: Column) -> Column:
+        rows, boards = block.rows, block.boards
+        if not (wanted := self._wanted(rows)).all():
+            own &= wanted.take(boards.row)
+        if np.any(self._at_edges(rows)):
+            times = rows.quarter.astype(np.int64).take(boards.row) * QUARTER_MICROSECONDS + boards.microsecond
+            own &= (self._span[0] <= times) & (times < self._span[1])
+        if self.chosen.name:
+            own &= block.named(self.chosen.name)
+        return own & self._marked(block) if self.chosen.is_by_marks else own
+
+    def _marked(self, block: Block) -> Column:
+        known = self._markings.setdefault(block, {})
+        if (key := (self.chosen.source, self.chosen.marks, self.chosen.face, self.chosen.cell)) not in known:
+            known[key] = np.zeros(len(block.boards.id), bool)
+            known[key][block.marks.board.take(self._wanted_marks(block)).astype(np.intp)] = True
+        return known[key]
+
+    def _chosen_marks(self, block: Block, own_boards: Column) -> Column:
+        own = np.ones(len(block.marks.run), bool) if own_boards.all() else own_boards.take(block.marks.board)
+        if self.chosen.is_by_marks or self.chosen.face:
+            is_wanted = np.zeros_like(own)
+            is_wanted[self._wanted_marks(block)] = True
+            own &= is_wanted
+        return own
+
+    def _wanted_marks(self, block: Block) -> Column:
+        """Their places, whichever boards they are on."""
+        chosen, marks, flag = self.chosen, block.marks, MARKS[self.chosen.marks][1]
+        runs = _from_source(block, chosen.source)
+        if flag:  # few marks have one, so that goes first
+            places = np.flatnonzero(getattr(marks, flag))
+            places = places.compress(runs.take(marks.run.take(places)))
+        else:
+            places = np.flatnonzero(runs.take(marks.run))
         if chosen.face:
-            wanted &= np.array([face == chosen.face for face in block.faces], bool).take(marks.face)
+            is_named = np.array([face == chosen.face for face in block.faces], bool)
+            places = places.compress(is_named.take(marks.face.take(places)))
         if chosen.cell is not None:
-            wanted &= (marks.cells & 1 << chosen.cell) != 0
-        return wanted
+            places = places.compress(marks.cells.take(places) & 1 << chosen.cell)
+        return places
 
     def with_period(self) -> "Found":
         """With none given, the two weeks up to its newest board."""
@@ -193,6 +221,8 @@ class Found:
 def _from_source(block: Block, key: str) -> Column:
     """Runs by the rollers that fit them (`3`, `3-5`) or, where none does, by their pitch (`13.5~14.1`)."""
     runs = block.runs
+    if not key:
+        return np.ones(len(runs.pitch), bool)
     if key == UNMEASURED:
         return runs.is_periodic & (runs.pitch == 0)
     fit = np.array([rollers == ("" if "~" in key else key) for rollers in block.rollers], bool).take(runs.rollers)

@@ -11,7 +11,6 @@ import numpy as np
 from ..diagnosis import episode, is_same_pitch
 from ..models import Board, Line, Maintenance, Mark, Roller
 from ..rollups.blocks import Column
-from ..rollups.ledger import Ledger
 from .found import Found, moment_of
 from .mark_sums import mark_sums
 from .selection import UNMEASURED, Selection
@@ -158,10 +157,10 @@ class Stretch:
 
 
 def around_maintenance(
-    roller: Roller, log: list[Maintenance], newest: int, ledger: Ledger
+    roller: Roller, log: list[Maintenance], newest: int, found: Found
 ) -> list[tuple[Maintenance, Stretch, Stretch]]:
     """Up to a week on either side, but not past the next entry."""
-    log, of_line = log[-newest - 1 :], Found(Selection(line=roller.line), ledger)
+    log, of_line = log[-newest - 1 :], found.but(**vars(Selection(line=roller.line)))
 
     def stretch(since: datetime, until: datetime) -> Stretch:
         whole = of_line.but(since=since, until=until)

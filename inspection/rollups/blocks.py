@@ -125,7 +125,7 @@ class Marks(Table):
     repeat_mm: Column  # or 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sums:
     rows: Rows
     first_quarter: int
@@ -133,7 +133,7 @@ class Sums:
     open_until: int  # the latest `open_since`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Block(Sums):
     """A column of texts holds places in one of these lists."""
 
@@ -166,11 +166,11 @@ class Block(Sums):
         wanted = text.casefold()
         found = np.array([package.casefold() == wanted for package in self.packages], bool).take(self.boards.package)
         letters = wanted.encode()
-        hits = np.ones(room := max(len(self.names) - len(letters), 0), bool)
-        for offset, letter in enumerate(letters):
-            hits &= self.names[offset : offset + room] == letter
-        found[np.searchsorted(self.boards.name_end, np.flatnonzero(hits), side="right")] = True
-        return found
+        hits = np.ones(len(self.names), bool)  # no text runs past the zero at the end
+        for offset, letter in enumerate(letters[: len(hits)]):
+            hits[: len(hits) - offset] &= self.names[offset:] == letter
+        starts = np.concatenate([[0], self.boards.name_end])[:-1]
+        return found | np.logical_or.reduceat(hits, starts)
 
 
 _TABLES: dict[str, type[Table]] = {"rows": Rows, "boards": Boards, "runs": Runs, "marks": Marks}

@@ -40,7 +40,7 @@ def roller_page(request: HttpRequest, roller_id: int) -> HttpResponse:
         "roller": roller,
         "title": roller.name,
         "form": form,
-        "log": around_maintenance(roller, log, _COMPARED_ENTRIES, found.ledger),
+        "log": around_maintenance(roller, log, _COMPARED_ENTRIES, found),
         "older": log[:-_COMPARED_ENTRIES][::-1],
         "shared": [one for one in fitting if len(one.rollers) > 1],
     }
