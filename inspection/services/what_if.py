@@ -4,17 +4,19 @@ from dataclasses import dataclass, field
 from functools import cache
 from heapq import heappush, heappushpop
 
-from django.db.models import BinaryField, QuerySet
+from django.db.models import BinaryField, Case, Func, QuerySet, When
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import Range
 
 from ..models import Board, RuleSet
 from ..queries.amounts import JUDGED, section_m2
 from ..queries.classes import defect_classes
-from ..vision.results import unpack_extents
+from ..vision.results import pack_header, unpack_extents
 from ..vision.trimming import find_breaches, longest_mm
 from ..vision.verdict import DECIDED, Verdict, judge
 
 _LISTED = 100
+_EXTENT_BYTES = 1950  # of about two hundred findings; PostgreSQL stores a long value in pieces of this size
 
 
 @dataclass
@@ -52,12 +54,22 @@ class WhatIf:
         return before, after, after - before
 
 
+def _extents_of(packed: Coalesce) -> Case:
+    """Only the start of a result, where that holds them all."""
+
+    def start(size: int) -> Func:
+        return Func(packed, 1, size, function="SUBSTR", output_field=BinaryField())
+
+    least, most = pack_header(0), pack_header(_EXTENT_BYTES)
+    return Case(When(Range(start(len(most)), (least, most)), then=start(len(most) + _EXTENT_BYTES)), default=packed)
+
+
 def what_if(boards: QuerySet[Board], draft: RuleSet, most: int) -> WhatIf:
     """The newest judged boards, but for overridden ones. Both sides are valued at the draft's prices."""
     rules, found, largest = draft.value, WhatIf(), list[tuple[int, int]]()
     defects, best_length, worth = rules.defects, cache(rules.best_length), cache(rules.worth)
     boards = boards.filter(JUDGED, verdict__override=None).order_by("-id")
-    packed = Coalesce("verdict__packed", "verdict__inspection__packed", output_field=BinaryField())
+    packed = _extents_of(Coalesce("verdict__packed", "verdict__inspection__packed", output_field=BinaryField()))
     rows = boards.values_list("pk", "summary__outcome", "summary__length_mm", "summary__lost_mm", section_m2(), packed)
     for pk, outcome, length_mm, lost_mm, section, stored in rows[:most].iterator(200):
         seen_mm, extents = unpack_extents(bytes(stored), defects)

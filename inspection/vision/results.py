@@ -162,7 +162,11 @@ def pack(result: BoardResult) -> bytes:
     for f in result.findings:
         extents.setdefault(f.defect, []).append((f.face, f.start_mm, f.end_mm, f.size_mm, f.strength))
     head = _squeeze([result.seen_mm, extents])
-    return bytes([PACK_VERSION]) + len(head).to_bytes(4) + head + _squeeze(value)
+    return pack_header(len(head)) + head + _squeeze(value)
+
+
+def pack_header(extents_bytes: int) -> bytes:
+    return bytes([PACK_VERSION]) + extents_bytes.to_bytes(4)
 
 
 def _steps(outline_mm: Points) -> list[int]:
@@ -184,8 +188,12 @@ def unpack_extents(packed: bytes, defects: Collection[str]) -> tuple[int, Sequen
     """The length that every face shows, and the findings of these classes. Far quicker than the whole result."""
     if not (head := _parts(packed)[0]):
         return (result := unpack(packed, defects)).seen_mm, result.findings
-    seen_mm, extents = json.loads(zlib.decompress(head))
-    return seen_mm, [Extent(defect, *row) for defect in defects for row in extents.get(defect, ())]
+    text, read, extents = zlib.decompress(head).decode(), json.JSONDecoder().raw_decode, list[Extent]()
+    for defect in defects:  # most findings are knots that no rule asks about, and are not even parsed
+        key = f"{json.dumps(defect)}:"
+        if (start := max(text.find(f"{{{key}"), text.find(f",{key}"))) >= 0:
+            extents += [Extent(defect, *row) for row in read(text, start + 1 + len(key))[0]]
+    return read(text, 1)[0], extents
 
 
 def _outlines(steps: Sequence[Sequence[int]]) -> list[Points]:
