@@ -17,6 +17,7 @@ from storages.backends.s3 import S3Storage
 from inspection.jobs.outages import StoreUnavailable
 
 _IN_MEMORY_BYTES = 8_000_000
+_CHUNK_BYTES = 1 << 20
 
 
 class BucketStorage(S3Storage):
@@ -44,13 +45,20 @@ class BucketStorage(S3Storage):
     def _open(self, name: str, mode: str = "rb") -> File:
         copy = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         with self._reaching(name):
-            shutil.copyfileobj(self.bucket.Object(self._normalize_name(name)).get()["Body"], copy)
+            shutil.copyfileobj(self.connection.meta.client.get_object(**self._place(name))["Body"], copy, _CHUNK_BYTES)
         copy.seek(0)
         return File(copy, name)
 
     def _save(self, name: str, content: File) -> str:
         with self._reaching(name):
-            return super()._save(name, content)
+            if content.size > _IN_MEMORY_BYTES:
+                return super()._save(name, content)
+            self.connection.meta.client.put_object(Body=b"".join(content.chunks(_CHUNK_BYTES)), **self._place(name))
+        return name
+
+    def _place(self, name: str) -> dict[str, str]:
+        """For boto3's plain client. Its objects and transfers cost more than an image's request itself."""
+        return {"Bucket": self.bucket_name, "Key": self._normalize_name(name)}
 
     def delete(self, name: str) -> None:
         with self._reaching(name):

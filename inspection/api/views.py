@@ -26,6 +26,7 @@ from . import filters, paging, serializers
 
 _POLL_SECONDS = 0.015
 _waiters = threading.BoundedSemaphore(8)  # each holds one of the server's threads
+_REAL_LINES = Line.objects.exclude(batches__synthetic=True)
 
 ERRORS = {400: OpenApiTypes.OBJECT, **dict.fromkeys((401, 403, 404, 429), serializers.Problem)}
 
@@ -126,7 +127,7 @@ def _take(values: dict[str, Any]) -> tuple[Board, bool]:
 
 
 def _line(name: str | None) -> Line:
-    real = list(Line.objects.exclude(batches__synthetic=True))
+    real = list(_REAL_LINES.all())
     if name is None and len(real) <= 1:
         return real[0] if real else line_named()
     named = [line for line in real if line.name.casefold() == (name or "").casefold()]

@@ -53,9 +53,8 @@ def live_job() -> Job:
 
     Its row is held until the commit, so no worker can claim it without that board.
     """
-    waiting = Job.objects.filter(kind=HANDLER.kind, state=Job.State.WAITING, urgent=True, attempts=0)
-    job = waiting.select_for_update(no_key=True).order_by("-id").first()
-    return job if job and job.boards.count() < BOARDS_PER_JOB else enqueue(HANDLER)
+    job = _OPEN_JOBS.first()
+    return job if job and Board.with_deleted.filter(job=job).count() < BOARDS_PER_JOB else enqueue(HANDLER)
 
 
 def warm_up() -> None:
@@ -181,3 +180,8 @@ def _oddity(result: BoardResult) -> float:
 
 HANDLER = Handler("inspect", INSPECTION_QUEUE, _run, _describe, _give_up, _revive)
 JUDGING = Handler("judge", INSPECTION_QUEUE, _judge_again, partial(_describe, verb="Judge"), _give_up, _revive)
+_OPEN_JOBS = (
+    Job.objects.filter(kind=HANDLER.kind, state=Job.State.WAITING, urgent=True, attempts=0)
+    .select_for_update(no_key=True)
+    .order_by("-id")
+)

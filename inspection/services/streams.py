@@ -19,10 +19,11 @@ from .intake import capture_time, is_faulty, lock, new_board, replace_image, set
 
 WATCHED, API = "watched folder", "API"
 LATE_IMAGE_WINDOW = timedelta(hours=1)  # a namesake further off in time is another board
+_BY_NAME = Board.objects.alias(plain=Lower("name"))
 
 
 def running_at(line: Line, moment: datetime) -> Running:
-    return line.runnings.filter(since__lte=moment).last() or Running()
+    return Running.objects.filter(line=line, since__lte=moment).last() or Running()
 
 
 @transaction.atomic(savepoint=False)
@@ -87,7 +88,7 @@ def _recent_layout(line: Line) -> Layout:
 def _same_board(line: Line, images: Sequence[Image], moment: datetime) -> Board | None:
     digests = {image.sha256 for image in images if image.sha256}
     sharing = Image.objects.filter(sha256__in=digests)
-    namesakes = Board.objects.alias(plain=Lower("name")).filter(plain=Lower(Value(images[0].board_name)))
+    namesakes = _BY_NAME.filter(plain=Lower(Value(images[0].board_name)))
     recent = namesakes.filter(captured_at__range=(moment - LATE_IMAGE_WINDOW, moment + LATE_IMAGE_WINDOW))
     if not (sharing.exists() or recent.exists()):  # as for nearly every board
         return None
@@ -114,12 +115,13 @@ def _batch(
     line: Line, door: str, cameras: dict[str, Any], moment: datetime, goods: Mapping[str, Any], name: str = ""
 ) -> Batch:
     period = shift_at(moment)
-    key = {"line": line, "source": door, "is_stream": True, "time": period.start}
-    for known in line.batches.filter(time=period.start, is_stream=True, source=door):
-        if known.cameras == cameras and all(getattr(known, field) == value for field, value in goods.items()):
+    wanted = {"source": door, "is_stream": True, "deleted_at": None, **goods, **cameras}
+    for known in Batch.with_deleted.filter(line=line, time=period.start).order_by("id"):
+        if all(getattr(known, field) == value for field, value in wanted.items()):
+            known.line = line
             return known
     name = name or f"{line.name[:100]}, {timezone.localtime(period.start):%Y-%m-%d} {period.name[:50]}".strip()
-    return Batch.objects.create(name=name, scheduled_shift=period.name, **key, **goods, **cameras)
+    return Batch.objects.create(name=name, scheduled_shift=period.name, line=line, time=period.start, **wanted)
 
 
 @transaction.atomic
