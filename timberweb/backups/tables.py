@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -113,7 +114,8 @@ def _insert(database: BaseDatabaseWrapper, table: str, columns: list[str], rows:
     into = f"{database.ops.quote_name(table)} ({', '.join(map(database.ops.quote_name, columns))})"
     with database.cursor() as cursor:
         if database.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", rows)  # type: ignore[arg-type]
+            while chunk := list(islice(rows, _ROWS_AT_ONCE)):  # given them all, Django would keep them all
+                cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", chunk)
             return
         with database.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
             for row in rows:
