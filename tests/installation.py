@@ -33,8 +33,8 @@ _NOT_INHERITED = (
 )
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _MIGRATED = "timberweb-migrated-"
-# No two test processes have a port in common.
-_OWN_PORTS = range(10_000 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 16, 32_000, 16)
+# No two test processes have a port in common. Chromium refuses 10080.
+_OWN_PORTS = range(10_100 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 16, 32_000, 16)
 _ports = itertools.cycle(random.SystemRandom().sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 

@@ -1,6 +1,6 @@
 """Sort the images that have arrived into boards.
 
-A batch is sent file by file and sorted when it is finished. A stream brings one board at a time: see `streams`.
+A batch is sorted when all its files have been sent. A stream brings one board at a time: see `streams`.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""The upload page. Its script shows a preview, makes the batches, sends one file per request, and then finishes."""
+"""The upload page. Its script shows a preview, makes the batches, sends a few files at a time, and then finishes."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -100,18 +100,27 @@ def preview(request: HttpRequest, batch_id: int | None = None) -> HttpResponse:
 
 
 @require_POST
-def take_file(request: HttpRequest, batch_id: int) -> HttpResponse:
-    """A file that the page cannot send comes as its name and size alone, to be refused like any other."""
+def take_files(request: HttpRequest, batch_id: int) -> HttpResponse:
     batch = get_object_or_404(Batch, pk=batch_id, is_stream=False)
-    file, size = request.FILES.get("file"), request.POST.get("size", "")
-    path = request.POST.get("path") or (file and file.name) or ""
-    if problem := path_problem(path):
-        return JsonResponse({"error": problem}, status=400)
     try:
-        row = request.POST.get("row")
+        arrivals = [_arrival(request, batch, place) for place in range(len(request.POST.getlist("path")) or 1)]
+    except BadFile as error:
+        return JsonResponse({"error": str(error)}, status=400)
+    return JsonResponse({"refusals": [image.refusal for image in add_images(batch, read_images(arrivals))]})
+
+
+def _arrival(request: HttpRequest, batch: Batch, place: int) -> Arrival:
+    """A file that the page cannot send comes as its name and size alone, to be refused like any other."""
+    path, size, time, row = (
+        "".join(request.POST.getlist(name)[place : place + 1]) for name in ("path", "size", "time", "row")
+    )
+    file = request.FILES.get(f"file{place or ''}")
+    if problem := path_problem(path := path or (file and file.name) or ""):
+        raise BadFile(problem)
+    try:
         slot, details = read_row(path, row) if row else (read_name("", path, compile_pattern(batch.name_pattern)), {})
     except BadSignature:
-        return JsonResponse({"error": "Its manifest row was altered on the way. Reload the page."}, status=400)
+        raise BadFile("Its manifest row was altered on the way. Reload the page.") from None
 
     def read() -> bytes:
         if file:
@@ -121,9 +130,8 @@ def take_file(request: HttpRequest, batch_id: int) -> HttpResponse:
 
     file_time = None
     with suppress(ValueError, OverflowError, OSError):
-        file_time = datetime.fromtimestamp(int(request.POST.get("time", "")) / 1000, UTC)
-    (image,) = add_images(batch, read_images([Arrival(slot, read, file_time, details)]))
-    return JsonResponse({"path": image.path, "refusal": image.refusal})
+        file_time = datetime.fromtimestamp(int(time) / 1000, UTC)
+    return Arrival(slot, read, file_time, details)
 
 
 @require_POST

@@ -46,7 +46,7 @@ def test_a_pattern_by_example_and_an_upload_that_is_taken_up_after_a_reload(sign
     page.keyboard.press("Enter")
     expect(page.locator("#grouped")).to_have_text("20 boards.")
     give_scale(page)
-    page.route("**/file", lambda route: sent.append(1) or (route.continue_() if len(sent) <= 50 else None))
+    page.route("**/file", lambda route: sent.append(1) or (route.continue_() if len(sent) <= 5 else None))
     page.on("dialog", lambda dialog: dialog.accept())
     send(page)
     expect(page.locator("#sent")).to_have_text("50 of 120")
@@ -59,7 +59,7 @@ def test_a_pattern_by_example_and_an_upload_that_is_taken_up_after_a_reload(sign
     drop(page, [folder])
     send(page)
     expect(page.locator(DONE)).to_have_text(["Accept"] * 20)
-    assert 66 <= len(sent) <= 70  # those that were held back may have arrived
+    assert 3 <= len(sent) <= 7  # those that were held back may have arrived
 
 
 @pytest.mark.parametrize(("name", "separator"), [("boards.csv", ";"), ("boards.txt", "\t")])

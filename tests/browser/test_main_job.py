@@ -103,7 +103,7 @@ def test_a_dropped_connection_loses_no_file(signed_in, installation, tmp_path):
 
     def drop_every_third(route):
         requests.append(route.request.url)
-        route.abort() if len(requests) % 3 == 0 else route.continue_()
+        route.abort() if len(requests) % 3 == 1 else route.continue_()
 
     page.route("**/file", drop_every_third)
     page.locator("#files").set_input_files(sorted(write(tmp_path / "in", six_files()).iterdir()))

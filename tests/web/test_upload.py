@@ -118,4 +118,4 @@ def test_namesakes_are_both_kept(manager):
 
 def test_a_file_past_the_size_limit_is_refused_unsent(manager):
     answer = manager.post(f"/batches/{create_batch(manager).pk}/file", {"path": "huge.tif", "size": 10**10}).json()
-    assert "larger than the limit" in answer["refusal"]
+    assert "larger than the limit" in answer["refusals"][0]
