@@ -8,6 +8,7 @@ from .networks import PATCH_NETWORKS, STRIP
 TASKS = "damage", "species"
 DECISION_RULES = {"majority": "Majority vote", "mean": "Mean probability", "max": "Maximum probability"}
 FINE_STRIDE, COARSE_STRIDE = 2, 8
+FINE_STEP = 1 / 8  # a fine map in integers counts logits in these steps
 GAUGE_READINGS = 15
 
 
@@ -69,7 +70,7 @@ class StripCard(Card):
     _: KW_ONLY
     task: str = "damage"
     network: str = STRIP
-    format_version: int = 1
+    format_version: int = 3
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -6,7 +6,9 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import cv2
 import numpy as np
@@ -55,16 +57,22 @@ def runner(folder: Path, card: AnyCard, device: str) -> Runner:
     return _openvino_runner(folder) if device == "cpu" else torch_runner(folder, card, device)
 
 
-def _openvino_runner(folder: Path) -> Runner:
+def import_openvino() -> ModuleType:
     # Importing OpenVINO's converter sends a usage event to its makers. Marked as missing, it is skipped.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
-    import openvino
+    return import_module("openvino")
 
+
+def _openvino_runner(folder: Path) -> Runner:
+    openvino = import_openvino()
     core = openvino.Core()
-    steps = openvino.preprocess.PrePostProcessor(core.read_model((folder / GRAPH_FILE).read_bytes()))
-    steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
-    steps.input().model().set_layout(openvino.Layout("NCHW"))
-    # Full precision everywhere: some CPUs would default to bfloat16 and give other findings.
+    graph = core.read_model((folder / GRAPH_FILE).read_bytes())
+    takes_planes = graph.input().element_type == openvino.Type.u8  # as a graph in integers does
+    steps = openvino.preprocess.PrePostProcessor(graph)
+    if not takes_planes:
+        steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
+        steps.input().model().set_layout(openvino.Layout("NCHW"))
+    # Some CPUs would default to bfloat16, and give other findings.
     settings = {"NUM_STREAMS": cpu_count(), "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
     compiled = core.compile_model(steps.build(), "CPU", settings)
     local = threading.local()
@@ -72,6 +80,8 @@ def _openvino_runner(folder: Path) -> Runner:
     def run(pictures: Pixels) -> Sequence[Plane]:
         if not hasattr(local, "request"):
             local.request = compiled.create_infer_request()
+        if takes_planes:
+            pictures = _planes(pictures)
         if len(pictures) == 1:
             return local.request.infer(pictures, share_inputs=True, share_outputs=True).to_tuple()
         # A graph takes one picture, since a CPU gains nothing from more.
@@ -79,6 +89,14 @@ def _openvino_runner(folder: Path) -> Runner:
         return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
 
     return run
+
+
+def _planes(pictures: Pixels) -> Plane:
+    """Channels first. OpenCV does this five times as fast as OpenVINO or NumPy."""
+    planes = np.empty((len(pictures), 3, *pictures.shape[1:3]), np.uint8)
+    for picture, own in zip(pictures, planes, strict=True):
+        cv2.split(picture, list(own))
+    return planes
 
 
 def torch_runner(folder: Path, card: AnyCard, device: str) -> Runner:

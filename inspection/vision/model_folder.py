@@ -11,7 +11,7 @@ from safetensors import safe_open
 
 from .card import AnyCard, Card, card_from
 
-FORMAT_VERSIONS = 1, 2  # version 2 adds patch networks
+FORMAT_VERSIONS = 1, 2, 3  # version 2 adds patch networks, and version 3 graphs in integers
 CARD_FILE, WEIGHTS_FILE, GRAPH_FILE = "card.json", "model.safetensors", "model.onnx"
 FILES = CARD_FILE, WEIGHTS_FILE, GRAPH_FILE
 STARTER_FOLDER, STARTER_NAME = Path(__file__).parent / "starter", "Starter model"

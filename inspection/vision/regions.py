@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from .arrays import Pixels, Plane, Points
-from .card import COARSE_STRIDE, Layer
+from .card import COARSE_STRIDE, FINE_STEP, Layer
 from .gauge import gauged, take_readings
 from .geometry import Box, bounds, trace
 
@@ -18,7 +18,7 @@ _ZOOM = 4  # maps are smooth, so an outline is traced on an enlarged map
 
 @dataclass(frozen=True)
 class Maps:
-    """Logits, channels first."""
+    """Logits, channels first. Integers count in steps of `FINE_STEP`."""
 
     fine: Plane
     coarse: Plane
@@ -46,7 +46,8 @@ def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> I
     limits = layer.thresholds
     cell_mm = layer.stride * mm_per_px
     grow = _logit(limits.grow)
-    mask = (logits > grow).view(np.uint8)
+    unit = np.float32(FINE_STEP if logits.dtype == np.int8 else 1)
+    mask = (logits > (math.floor(grow / unit) if logits.dtype == np.int8 else grow)).view(np.uint8)
     if not cv2.hasNonZero(mask):
         return
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -54,7 +55,7 @@ def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> I
         if (max(width, height) + 1) * cell_mm < limits.min_length_mm:
             continue
         left, top = max(0, x - 1), max(0, y - 1)
-        window = logits[top : y + height + 1, left : x + width + 1]
+        window = logits[top : y + height + 1, left : x + width + 1] * unit
         if cv2.minMaxLoc(window)[1] < _logit(limits.score):
             continue
         inside = np.zeros(window.shape, np.uint8)

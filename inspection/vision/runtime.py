@@ -46,7 +46,7 @@ class StripModel:
 
     def _run(self, strip: Pixels) -> Maps:
         fine, coarse = self._network(strip[None])
-        return Maps(fine[0], coarse[0])
+        return Maps(_shuffled(fine[0]) if fine.dtype == np.int8 else fine[0], coarse[0])
 
     def maps(self, strip: Pixels) -> Maps:
         """The maps may share memory with the runtime: they last until this thread's next call."""
@@ -62,22 +62,26 @@ class StripModel:
                 logger.warning("The GPU ran out of memory, so faces are now read in smaller tiles")
 
     def _in_tiles(self, strip: Pixels, step: int) -> Maps:
-        height, length = strip.shape[:2]
+        length = strip.shape[1]
         strip = cv2.copyMakeBorder(strip, 0, 0, 0, -length % _LENGTH_STEP_PX, cv2.BORDER_CONSTANT)
         if length <= step:
             return self._run(strip)
-        fine, coarse = (
-            np.empty((count, height // stride, strip.shape[1] // stride), np.float32)
-            for count, stride in zip(self.card.map_counts, (FINE_STRIDE, COARSE_STRIDE), strict=True)
-        )
+        fine, coarse = [], []
         for x in range(0, strip.shape[1], step):
             left = max(0, x - _CONTEXT_PX)
             tile = self._run(np.ascontiguousarray(strip[:, left : x + step + _CONTEXT_PX]))
-            for whole, part, stride in ((fine, tile.fine, FINE_STRIDE), (coarse, tile.coarse, COARSE_STRIDE)):
-                whole[..., x // stride : (x + step) // stride] = part[..., (x - left) // stride :][
-                    ..., : step // stride
-                ]
-        return Maps(fine, coarse)
+            for parts, part, stride in ((fine, tile.fine, FINE_STRIDE), (coarse, tile.coarse, COARSE_STRIDE)):
+                parts.append(part[..., (x - left) // stride :][..., : step // stride].copy())
+        return Maps(np.concatenate(fine, axis=2), np.concatenate(coarse, axis=2))
+
+
+def _shuffled(quarters: Plane) -> Plane:
+    """Four planes make a map of twice their size. OpenCV interleaves them several times as fast as OpenVINO."""
+    count, height, length = len(quarters) // 4, *quarters.shape[1:]
+    maps = np.empty((count, height, 2, length, 2), quarters.dtype)
+    for index, row in np.ndindex(count, 2):
+        cv2.merge(list(quarters[4 * index + 2 * row :][:2]), maps[index, :, row])
+    return maps.reshape(count, 2 * height, 2 * length)
 
 
 @dataclass(frozen=True)

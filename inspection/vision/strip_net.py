@@ -35,9 +35,9 @@ class _Intake(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
         if not torch.onnx.is_in_onnx_export():
             return super().forward((functional.pad(input, (1, 1, 1, 1)) - WOOD_LEVEL) / _SPREAD)
-        # The same sums, straight from rows of interleaved colours, spare OpenVINO two passes over the picture.
-        rows, weight = (part.permute(0, 2, 3, 1).flatten(2)[:, None] for part in (input, self.weight / _SPREAD))
-        return functional.conv2d(rows, weight, -WOOD_LEVEL * weight.sum(dim=(1, 2, 3)), (4, 3 * 4), (1, 3))
+        # The same sums, straight from the picture's bytes.
+        weight = self.weight / _SPREAD
+        return functional.conv2d(input, weight, -WOOD_LEVEL * weight.sum(dim=(1, 2, 3)), self.stride, 1)
 
 
 class StripNet(nn.Module):

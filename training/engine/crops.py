@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ from .painter import paint
 from .pasting import PASTED_CLASSES, paste
 from .snapshot import Sample
 
-CROP_LENGTH_PX, CROP_HEIGHT_PX = 512, 96
+CROP_LENGTH_PX, CROP_HEIGHT_PX = 512, 128
 _NEAR_DEFECT_SHARE = 0.6
 _STRETCHED_SHARE = 0.3
 _SMALL_AREA_PX = 400.0
@@ -29,17 +30,19 @@ _THIN_PX, _ROUND_PX, _ROUND_RATIO = (
 _BOUNDED_LENGTH_PX = 256
 
 
-@dataclass(frozen=True)
-class Crop:
-    pixels: Pixels
-    twin: Pixels  # the same wood through another camera
-    fine: Plane  # share of each cell that a layer covers
-    coarse: Plane
-    emphasis: Plane  # for each fine cell; small defects count as much as large ones
+Array = TypeVar("Array")
+
+
+class Crop(NamedTuple, Generic[Array]):
+    pixels: Array
+    twin: Array  # the same wood through another camera
+    fine: Array  # share of each cell that a layer covers
+    coarse: Array
+    emphasis: Array  # for each fine cell; small defects count as much as large ones
     # 1 where a person has rejected a finding; -1 where a label only bounds the damage, so that no cell is known.
-    fine_trust: Plane
-    coarse_trust: Plane
-    known: Plane  # for each layer, whether the face was checked for it
+    fine_trust: Array
+    coarse_trust: Array
+    known: Array  # for each layer, whether the face was checked for it
 
 
 @dataclass(frozen=True)
@@ -88,9 +91,12 @@ class Crops:
         shares[[not places for places in self._places.values()]] = 0
         self._shares = shares / (shares.sum() or 1)
 
-    def batch(self, size: int) -> Crop:
-        crops = [self._crop() for _ in range(size)]
-        return Crop(*(np.stack([getattr(crop, part.name) for crop in crops]) for part in fields(Crop)))
+    def batch(self, size: int) -> Crop[Plane]:
+        return Crop(*map(np.stack, zip(*(self._crop() for _ in range(size)), strict=True)))
+
+    @property
+    def has_loose_labels(self) -> bool:
+        return bool(self._loose)
 
     def bounded(self) -> BoundedCrop | None:
         """An ordinary crop is narrower than the board, and may not hold what a span is about."""
@@ -128,7 +134,7 @@ class Crops:
         short, long = sorted(shape.box[2:])
         return short > _THIN_PX and (long > _ROUND_PX or long > _ROUND_RATIO * short)
 
-    def _crop(self) -> Crop:
+    def _crop(self) -> Crop[Plane]:
         index, x, y = self._place()
         sample = self._samples[index]
         transform = self._distortion()

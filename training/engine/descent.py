@@ -23,10 +23,11 @@ class Descent:
         val_loss: Callable[[], float],
         keep_normalisation: bool,
         mixed_precision: bool,
+        before_step: Callable[[], None] = lambda: None,
     ) -> None:
         self._network, self._optimisers, self._batches, self._val_loss = network, optimisers, batches, val_loss
         self._keep_normalisation, self._mixed_precision = keep_normalisation, mixed_precision
-        self._device = next(network.parameters()).device.type
+        self._device, self._before_step = next(network.parameters()).device.type, before_step
 
     def state(self) -> dict[str, Tensor]:
         tensors = {f"network/{name}": value for name, value in self._network.state_dict().items()}
@@ -50,17 +51,25 @@ class Descent:
             optimiser.load_state_dict(optimiser.state_dict() | {"state": own})
 
     def step(self, pace: float) -> float:
+        self._before_step()
+        for optimiser in self._optimisers:
+            self._set_rate(optimiser, optimiser.defaults["lr"] * pace)
+        return self._learn().item()
+
+    def _set_rate(self, optimiser: Optimizer, rate: float) -> None:
+        optimiser.param_groups[0]["lr"] = rate
+
+    def _learn(self) -> Tensor:
         self._network.train(not self._keep_normalisation)
-        with torch.autocast(self._device, torch.bfloat16, self._mixed_precision):
+        with torch.autocast(self._device, torch.bfloat16, self._mixed_precision, cache_enabled=False):
             loss = self._loss()
         self._network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self._network.parameters(), 5.0)
         for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * pace
             optimiser.step()
         self._network.eval()
-        return loss.item()
+        return loss.detach()
 
     @torch.no_grad()
     def val_loss(self) -> float:

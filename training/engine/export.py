@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,15 +12,19 @@ import torch
 from safetensors.torch import save
 from torch import nn
 
+from inspection.vision.arrays import Pixels
 from inspection.vision.card import Card, StripCard
 from inspection.vision.level import GRID_PX
 from inspection.vision.model_folder import GRAPH_FILE, WEIGHTS_FILE, file_digests, write_card
 from inspection.vision.networks import INPUT_PX
 
+from .quantise import quantise
+
 CardType = TypeVar("CardType", bound=Card)
 
 
-def export(network: nn.Module, card: CardType, folder: Path) -> CardType:
+def export(network: nn.Module, card: CardType, folder: Path, strips: Iterable[Pixels] = ()) -> CardType:
+    """A strip network's graph is written in integers, which are scaled to what it computes on these strips."""
     folder.mkdir(parents=True, exist_ok=True)
     network = network.cpu().eval().to(memory_format=torch.contiguous_format)
     (folder / WEIGHTS_FILE).write_bytes(save(network.state_dict()))
@@ -28,7 +33,10 @@ def export(network: nn.Module, card: CardType, folder: Path) -> CardType:
         warnings.simplefilter("ignore")
         program = torch.onnx.export(network, verbose=False, **_signature(card))
     assert program is not None
-    onnx.save(_without_source_notes(program.model_proto), folder / GRAPH_FILE)
+    model = _without_source_notes(program.model_proto)
+    if isinstance(card, StripCard):
+        quantise(model, strips)
+    onnx.save(model, folder / GRAPH_FILE)
     card = replace(card, sha256=file_digests(folder))
     write_card(card, folder)
     return card

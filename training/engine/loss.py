@@ -7,11 +7,11 @@ the starting model says, if that knew the class, and is otherwise left free.
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from inspection.vision.arrays import Plane
 from inspection.vision.card import COARSE_STRIDE, FINE_STRIDE, Layer, StripCard
 from inspection.vision.strip_net import StripNet
 from inspection.vision.tensors import as_input
@@ -53,7 +53,7 @@ class StripLoss:
     def __init__(self, card: StripCard, counts: Counter[str], teacher: Teacher | None = None) -> None:
         self._layers, self._counts, self._teacher = card.layers, counts, teacher
 
-    def __call__(self, network: StripNet, batch: Crop) -> Tensor:
+    def __call__(self, network: StripNet, batch: Crop[Plane] | Crop[Tensor]) -> Tensor:
         pixels, twins = as_input(network, batch.pixels), as_input(network, batch.twin)
         # The twin is also mirrored across the board, which reverses the slant of the marks.
         outputs = network(torch.cat([pixels, twins.flip(2)]).contiguous(memory_format=torch.channels_last))
@@ -61,7 +61,7 @@ class StripLoss:
             *(torch.cat([maps[: len(pixels)], maps[len(pixels) :].flip(2)]).float().contiguous() for maps in outputs)
         )
         fine, coarse, emphasis, fine_trust, coarse_trust, known = (
-            torch.from_numpy(np.concatenate([part, part])).to(pixels.device)
+            torch.cat([torch.as_tensor(part, device=pixels.device)] * 2)
             for part in (batch.fine, batch.coarse, batch.emphasis, batch.fine_trust, batch.coarse_trust, batch.known)
         )
         wanted, trust = _Maps(fine, coarse), _Maps(fine_trust, coarse_trust)
@@ -69,7 +69,7 @@ class StripLoss:
         for index, layer in enumerate(self._layers):
             is_clear = (known[:, index, None, None] + trust.outline(layer)).clamp(0, 1)
             total = total + self._label_loss(layer, found, wanted, emphasis, is_clear)
-        if self._teacher and not known.all():
+        if self._teacher and (known.is_cuda or not known.all()):  # a GPU's step cannot depend on its data
             with torch.no_grad():
                 remembered = _Maps(
                     *(torch.cat([maps, maps]).float().contiguous() for maps in self._teacher.network(pixels))
@@ -92,8 +92,9 @@ class StripLoss:
             loss = loss * (_FAMILY_WEIGHT if len(layer.classes) > 1 else _SINGLE_WEIGHT)
         if layer.naming_channel is None:
             return loss
-        rarity = logits.new_tensor([max(self._counts[name], 1) for name in layer.classes]).pow(-0.25)
-        names = wanted.naming(layer, len(layer.classes)).sqrt() * rarity[:, None, None]
+        shares = wanted.naming(layer, len(layer.classes)).sqrt().unbind(1)
+        rarities = (max(self._counts[name], 1) ** -0.25 for name in layer.classes)
+        names = torch.stack([share * rarity for share, rarity in zip(shares, rarities, strict=True)], 1)
         entropy = -(names * found.naming(layer, len(layer.classes)).log_softmax(1)).sum() / (names.sum() + 1e-3)
         return loss + _NAMING_WEIGHT * entropy
 

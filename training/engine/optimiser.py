@@ -22,9 +22,7 @@ class Muon(torch.optim.Optimizer):
                 average = self.state[weight].setdefault("average", torch.zeros_like(weight))
                 average.lerp_(weight.grad, 1 - group["momentum"])
                 direction = _orthogonalise(weight.grad.lerp(average, group["momentum"]).reshape(len(weight), -1))
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
-                    direction.view(weight.shape), alpha=group["lr"]
-                )
+                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(group["lr"] * direction.view(weight.shape))
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

@@ -1,0 +1,92 @@
+"""Rewrite a strip network's graph in 8-bit integers, which a CPU runs about three times as fast."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import onnx
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from inspection.vision.arrays import Pixels, Plane
+from inspection.vision.card import FINE_STEP
+from inspection.vision.devices import import_openvino
+
+_WEIGHT_STEPS = 63  # with all 127, sums overflow on processors that lack VNNI, and findings would differ there
+_KEPT_SHARE = 0.99999  # of a tensor's values; the largest are cut off, to leave finer steps for faint marks
+_INPUT_STEP = 2.0  # OpenVINO drops a step of 1, and then runs the first convolution in floating point
+
+
+def quantise(model: onnx.ModelProto, strips: Iterable[Pixels]) -> None:
+    """In place. The graph then takes bytes, and gives its fine maps in steps of `FINE_STEP`, not yet shuffled."""
+    graph = model.graph
+    nodes = [NodeProto.FromString(node.SerializeToString()) for node in graph.node]
+    makers = {node.output[0]: node for node in nodes}
+    shuffle = makers[graph.output[0].name]
+    rounded = {node.input[0] for node in nodes if node.op_type in ("Conv", "Resize")} - {graph.input[0].name}
+    reaches, means = _calibrate(model, sorted(rounded), strips)
+    writer = _Writer(graph)
+
+    picture = graph.input[0].name
+    names = {picture: writer.dequantised(picture, _INPUT_STEP, np.uint8(0))}
+    for node in (node for node in nodes if node is not shuffle):
+        if node.op_type == "Conv":
+            writer.round_weights(node, means[node.input[0]], _INPUT_STEP if node.input[0] == picture else 1)
+        node.input[:] = [names.get(name, name) for name in node.input]
+        graph.node.append(node)
+        if (name := node.output[0]) in rounded:
+            zero = np.uint8(0) if node.op_type == "Relu" else np.int8(0)
+            step = max(reaches[name], 1e-3) / np.iinfo(zero).max
+            names[name] = writer.dequantised(writer.quantised(name, step, zero, f"{name}/rounded"), step, zero)
+    writer.quantised(shuffle.input[0], FINE_STEP, np.int8(0), shuffle.output[0])
+
+    graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8
+    graph.output[0].CopyFrom(helper.make_tensor_value_info(shuffle.output[0], TensorProto.INT8, [1, None, None, None]))
+
+
+def _calibrate(
+    model: onnx.ModelProto, names: list[str], strips: Iterable[Pixels]
+) -> tuple[dict[str, float], dict[str, Plane]]:
+    """How far each tensor reaches, and the means of its channels."""
+    core = import_openvino().Core()
+    graph = core.read_model(model.SerializeToString())
+    graph.add_outputs(names)
+    compiled = core.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    reaches, means = defaultdict(list), defaultdict(list)
+    for strip in strips:
+        picture = strip.transpose(2, 0, 1)[None].astype(np.float32)
+        outputs = compiled(picture)
+        for name, values in ((model.graph.input[0].name, picture), *((name, outputs[name]) for name in names)):
+            reaches[name].append(np.quantile(np.abs(values[..., ::3]), _KEPT_SHARE))
+            means[name].append(values.mean(axis=(0, 2, 3)))
+    return {name: float(max(own)) for name, own in reaches.items()}, {n: np.mean(m, axis=0) for n, m in means.items()}
+
+
+class _Writer:
+    """Empties a graph of its nodes, and adds new ones."""
+
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self._graph, self._tensors = graph, {tensor.name: tensor for tensor in graph.initializer}
+        del graph.node[:], graph.value_info[:]
+
+    def quantised(self, name: str, step: float, zero: np.integer, output: str) -> str:
+        return self._add("QuantizeLinear", name, step, zero, output)
+
+    def dequantised(self, name: str, step: float | Plane, zero: np.integer | Plane) -> str:
+        return self._add("DequantizeLinear", name, step, zero, f"{name}/real")
+
+    def round_weights(self, conv: NodeProto, input_means: Plane, input_factor: float) -> None:
+        """What rounding adds to an output on average is taken out of its bias."""
+        _, name, bias_name = conv.input
+        weights, bias = (numpy_helper.to_array(self._tensors[one]) for one in (name, bias_name))
+        steps = np.maximum(np.abs(weights).max(axis=(1, 2, 3), keepdims=True), 1e-9) / _WEIGHT_STEPS
+        whole = np.rint(weights / steps)
+        bias = bias - (whole * steps - weights).sum(axis=(2, 3)) @ input_means
+        self._tensors[name].CopyFrom(numpy_helper.from_array(whole.astype(np.int8), name))
+        self._tensors[bias_name].CopyFrom(numpy_helper.from_array(bias.astype(np.float32), bias_name))
+        conv.input[1] = self.dequantised(name, steps.ravel() / input_factor, np.zeros(len(steps), np.int8))
+
+    def _add(self, operation: str, name: str, step: float | Plane, zero: np.integer | Plane, output: str) -> str:
+        constants = {f"{output}/step": np.asarray(step, np.float32), f"{output}/zero": np.asarray(zero)}
+        self._graph.initializer.extend(numpy_helper.from_array(value, key) for key, value in constants.items())
+        self._graph.node.append(helper.make_node(operation, [name, *constants], [output], axis=0))
+        return output
