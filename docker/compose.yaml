@@ -20,6 +20,7 @@ x-timberweb: &timberweb
 
 x-gpu: &gpu
   profiles: [gpu]
+  shm_size: 2gb  # training crops pass between processes here
   image: timberweb:cuda
   build: {context: .., dockerfile: docker/Dockerfile, target: cuda}
   deploy: {resources: {reservations: {devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]}}}

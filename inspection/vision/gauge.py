@@ -21,6 +21,8 @@ _CONTEXT_CELLS = 12, 2  # along and across
 _WINDOWS = (5, 0.6), (2.5, 0.3), (9, 0.6), (5, 1.5)  # standard deviations in cells, along and across
 _BANDS = (4, 8), (8, 13), (13, 18), (18, 23), (23, 33)  # cycles in a segment
 _SEGMENT_PX = 64
+_ROW_STEP = 4
+_CELL_MEAN = np.full(COARSE_STRIDE, _ROW_STEP / COARSE_STRIDE**2, np.float32)
 _ACROSS = cv2.getGaussianKernel(7, 1.5, cv2.CV_32F)
 
 
@@ -63,17 +65,18 @@ def take_readings(pixels: Pixels, logits: Plane, mm_per_px: float) -> tuple[Plan
 
 
 def _measure(wood: Pixels, belief: Plane, mm_per_px: float) -> list[Plane]:
-    grey = cv2.cvtColor(wood, cv2.COLOR_BGR2GRAY)
-    is_wood = lit_wood(grey).astype(np.float32)
-    light = grey.astype(np.float32) + 1
-    soft = cv2.sepFilter2D(light, -1, three_taps(0.25), _ACROSS)
-    detail = (soft / cv2.blur(soft, (11, 1)) - 1).clip(-0.12, 0.12) * is_wood
-    fine = cv2.blur((light / cv2.blur(light, (5, 1)) - 1).clip(-0.2, 0.2) * is_wood, (1, 5))
-    weight = cv2.resize(belief, grey.shape[::-1])
+    """Marks run across the board, so once it is softened that way, every few rows stand for all."""
+    grey, rows = cv2.cvtColor(wood, cv2.COLOR_BGR2GRAY), np.s_[_ROW_STEP // 2 :: _ROW_STEP]
+    is_wood = lit_wood(grey)[rows].astype(np.float32)
+    soft = cv2.sepFilter2D(grey, cv2.CV_32F, three_taps(0.25), _ACROSS, delta=1)[rows]
+    light = cv2.boxFilter(grey, cv2.CV_32F, (1, 5))[rows] + 1
+    detail, fine = _contrast(soft, 11, 0.12, is_wood), _contrast(light, 5, 0.2, is_wood)
+    weight = cv2.resize(belief, detail.shape[::-1])
     pitch_px = find_pitch(detail * weight, weight, mm_per_px)
 
     def cells(plane: Plane) -> Plane:
-        return cv2.resize(plane, belief.shape[::-1], interpolation=cv2.INTER_AREA)
+        sums = (plane.reshape(-1, COARSE_STRIDE) @ _CELL_MEAN).reshape(len(belief), -1, belief.shape[1])
+        return sums.sum(axis=1)
 
     def around(plane: Plane, window: tuple[float, float] = _WINDOWS[0]) -> Plane:
         return cv2.GaussianBlur(plane, (0, 0), window[0], sigmaY=window[1])
@@ -82,14 +85,18 @@ def _measure(wood: Pixels, belief: Plane, mm_per_px: float) -> list[Plane]:
         return cells(np.roll(plane * shifted(plane, pitch_px), int(pitch_px / 2), axis=1)) if pitch_px else belief * 0
 
     repeats = repeated(detail)
-    squares = [
-        *(around(repeats, window) for window in _WINDOWS),
-        around(repeated(fine)),
-        around(cells(detail * detail)),
-    ]
+    squares = np.stack(
+        [*(around(repeats, window) for window in _WINDOWS), around(repeated(fine)), around(cells(detail * detail))]
+    )
     cover = around(cells(is_wood))
     brightness = around(cells(light * is_wood)) / (cover + 0.01) / WOOD_LEVEL
-    return [*(100 * np.sign(square) * np.sqrt(np.abs(square)) for square in squares), cover, brightness]
+    return [*np.copysign(100 * np.sqrt(np.abs(squares)), squares), cover, brightness]
+
+
+def _contrast(light: Plane, width_px: int, limit: float, is_wood: Plane) -> Plane:
+    contrast = light / cv2.blur(light, (width_px, 1))
+    contrast -= 1
+    return np.multiply(contrast.clip(-limit, limit, contrast), is_wood, contrast)
 
 
 def _spectrum(pixels: Pixels) -> Plane:

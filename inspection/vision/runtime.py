@@ -66,7 +66,8 @@ class StripModel:
         strip = cv2.copyMakeBorder(strip, 0, 0, 0, -length % _LENGTH_STEP_PX, cv2.BORDER_CONSTANT)
         if length <= step:
             return self._run(strip)
-        fine, coarse = [], []
+        fine: list[Plane] = []
+        coarse: list[Plane] = []
         for x in range(0, strip.shape[1], step):
             left = max(0, x - _CONTEXT_PX)
             tile = self._run(np.ascontiguousarray(strip[:, left : x + step + _CONTEXT_PX]))

@@ -4,10 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .arrays import Pixels
-from .regions import Maps
 from .strip import WOOD_LEVEL
-from .tensors import as_input
 
 WIDTHS = 24, 40, 80  # channels at strides 4, 8 and 16
 _SPREAD = 32  # of the wood's brightness
@@ -71,7 +68,3 @@ class StripNet(nn.Module):
         at_8 = self.merge_8(at_8 + functional.interpolate(self.from_16(self.to_16(at_8)), scale_factor=2.0))
         at_4 = self.merge_4(at_4 + functional.interpolate(self.from_8(at_8), scale_factor=2.0))
         return functional.pixel_shuffle(self.fine(at_4), 2), self.coarse(at_8)
-
-    @torch.inference_mode()
-    def maps(self, strip: Pixels) -> Maps:
-        return Maps(*(output[0].contiguous().cpu().numpy() for output in self(as_input(self, strip[None]))))

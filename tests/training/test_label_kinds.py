@@ -15,6 +15,7 @@ from inspection.vision.face import Picture
 from inspection.vision.geometry import Shape, corners
 from inspection.vision.model_folder import STARTER_FOLDER, read_card
 from inspection.vision.strip_net import WIDTHS, StripNet
+from inspection.vision.tensors import as_input
 from training.engine import strip_run
 from training.engine.crops import Crops
 from training.engine.descent import Descent
@@ -82,7 +83,7 @@ def test_the_network_learns_the_damage_and_not_the_wood_beside_it(tmp_path, kind
     learner.resume({}, 0)
     for step in range(STEPS):
         learner.step(min(1, (step + 1) / 20, 1.2 * (1 - step / STEPS)))
-    found = network.maps(np.array(unseen.pixels)).fine[new.layers[-1].channel] > 0
+    found = (network(as_input(network, unseen.pixels[None]))[0][0, new.layers[-1].channel] > 0).numpy()
     x, y, width, height = (round(value / 2) for value in unseen.shapes[0].box)
     rows, columns = np.nonzero(found)
     middle = y + 3 + (columns - x) * (height - 6) / width

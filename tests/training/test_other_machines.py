@@ -5,8 +5,8 @@ import torch
 from django.core.management import call_command
 
 from inspection.models import Batch
-from training.engine import strip_run
-from training.engine.descent import Descent
+from training.engine import strip_learner
+from training.engine.crops import Crops
 from training.models import Run
 from training.services import carry_out, run_files
 from training.services.runs import create_run, give_weights
@@ -60,15 +60,15 @@ def test_weights_reach_a_trainer_that_cannot_see_their_folder(run, tmp_path):
 
 
 def test_a_run_that_runs_out_of_memory_goes_on_with_smaller_batches(run, monkeypatch):
-    step, sizes, usual = Descent.step, [], dict(strip_run.BATCH_SIZES)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    batch, sizes, usual = Crops.batch, [], strip_learner.BATCH_SIZES["cpu"]
 
-    def within_room(learner, pace):
-        sizes.append(strip_run.BATCH_SIZES[device])
-        if len(sizes) == 2:
+    def within_room(crops, size):
+        sizes.append(size)
+        if len(sizes) == strip_learner._VAL_BATCHES + 2:
             raise torch.OutOfMemoryError
-        return step(learner, pace)
+        return batch(crops, size)
 
-    monkeypatch.setattr(Descent, "step", within_room)
+    monkeypatch.setattr(Crops, "batch", within_room)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert train_until(run, 2) == [1, 2]
-    assert (sizes, strip_run.BATCH_SIZES) == ([usual[device], usual[device], usual[device] // 2], usual)
+    assert sizes[0] == usual > sizes[-1]

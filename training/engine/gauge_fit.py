@@ -13,11 +13,11 @@ from inspection.vision.card import COARSE_STRIDE, GAUGE_READINGS, Gauge, Layer
 from inspection.vision.gauge import standardised, take_readings
 from inspection.vision.geometry import fill, resize
 from inspection.vision.level import GRID_PX
-from inspection.vision.strip_net import StripNet
 
 from .crops import cell_shares
 from .other_cameras import other_optics, other_pixel_size
 from .snapshot import MM_PER_PX, Sample
+from .tuning import Network
 
 MIN_FACES = 20  # the gauge reads each face's sharpness, and would know fewer faces by heart
 _OTHER_CAMERAS = other_pixel_size, other_pixel_size, other_pixel_size, other_optics
@@ -25,7 +25,7 @@ _AGREEMENT_WEIGHT = 0.15
 _HIDDEN, _STEPS, _BATCH = 16, 3000, 1024
 
 
-def fit_gauge(network: StripNet, layer: Layer, samples: Sequence[Sample], seed: int) -> Gauge | None:
+def fit_gauge(network: Network, layer: Layer, samples: Sequence[Sample], seed: int) -> Gauge | None:
     checked = [sample for sample in samples if sample.is_outlined(layer.classes)]
     if sum(any(shape.defect in layer.classes for shape in sample.labels) for sample in checked) < MIN_FACES:
         return None
@@ -57,12 +57,12 @@ def fit_gauge(network: StripNet, layer: Layer, samples: Sequence[Sample], seed: 
 
 
 def _examples(
-    network: StripNet, layer: Layer, sample: Sample, random: np.random.Generator
+    network: Network, layer: Layer, sample: Sample, random: np.random.Generator
 ) -> Iterator[tuple[Plane, Plane, Plane]]:
     """Readings of a face, readings of the same cells through another camera, and how much of each cell is labelled."""
 
     def read(pixels: Pixels) -> tuple[Plane, Plane]:
-        return take_readings(pixels, network.maps(pixels).coarse[layer.channel], MM_PER_PX)
+        return take_readings(pixels, network(pixels).coarse[layer.channel], MM_PER_PX)
 
     for stretch, cameras in ((1.0, _OTHER_CAMERAS), (math.exp(random.uniform(-0.35, 0.45)), _OTHER_CAMERAS[:1])):
         length = max(1, round(sample.pixels.shape[1] * stretch / GRID_PX)) * GRID_PX  # stretching gives another pitch

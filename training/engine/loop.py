@@ -49,6 +49,10 @@ def begin(seed: int) -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def halved(batch_size: int, times: int) -> int:
+    return max(batch_size >> times, 2)  # normalisation measures by the batch
+
+
 def fit(learner: Learner, seconds: float, checkpoint: Path, report: Report) -> Position:
     """Resumes from the checkpoint, if there is one."""
     state, position = load_checkpoint(checkpoint)

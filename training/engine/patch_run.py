@@ -49,6 +49,7 @@ class PatchPlan:
     weights: Path | None = None  # a file of ImageNet weights
     start: Path | None = None  # or the folder of a model of the same network; with neither, random weights
     in_full: bool | None = None  # train every layer; by default on a GPU
+    halvings: int = 0  # of the batch size, for a GPU with little memory
 
 
 def train_patches(
@@ -69,7 +70,7 @@ def train_patches(
 
     network, started_from = _first_weights(plan, len(answers) if in_full else 0, batches)
     network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
-    seconds, size = 60 * plan.minutes, BATCH_SIZES[device]
+    seconds, size = 60 * plan.minutes, loop.halved(BATCH_SIZES[device], plan.halvings)
     if in_full:
         learner = _descent(network, batches, size, snapshot, answers, val_rows, started_from is not None)
         position = loop.fit(learner, _FULL_SHARE * seconds, checkpoint, report)

@@ -2,41 +2,36 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
 from inspection.vision.card import Layer, StripCard
 from inspection.vision.classes import DefectClass
-from inspection.vision.model_folder import read_card
+from inspection.vision.devices import runner
+from inspection.vision.model_folder import read_card, write_card
 from inspection.vision.oddity import learn_familiar
+from inspection.vision.runtime import StripModel
 from inspection.vision.strip_net import WIDTHS, StripNet
 
 from ..errors import CannotTrain
-from .crops import Crops
-from .descent import Descent, has_mixed_precision
 from .export import export
 from .gauge_fit import fit_gauge
 from .inherit import inherit
 from .layers import MIN_LABELS, count_labels, plan_layers
-from .loop import Report, begin, fit, run_record
-from .loss import StripLoss, Teacher, bounded_loss
-from .optimiser import Muon
+from .loop import Report, begin, fit, halved, run_record
+from .loss import StripLoss, Teacher
 from .painter import LEAST_LENGTHS_MM, PAINTED_CLASSES
 from .snapshot import MM_PER_PX, Sample, read_snapshot
-from .tuning import quieten, score, tune
+from .strip_learner import BATCH_SIZES, Supply, strip_learner
+from .tuning import Network, quieten, score, tune
 
-BATCH_SIZES = {"cpu": 4, "cuda": 16}  # each crop comes with its twin
-_MAX_TUNING_FACES = 150
-_MIN_FAMILIAR_FACES = 30
-_VAL_BATCHES = 8
-_RATE, _DECAY, _RETRAINING_PACE = 0.015, 0.03, 0.2
+_MAX_TUNING_FACES, _CALIBRATION_FACES, _MIN_FAMILIAR_FACES = 150, 12, 30
+_RETRAINING_PACE = 0.2
 _PAINTED_SHARE, _PASTED_SHARE = 0.6, 0.4  # of the crops
 
 
@@ -51,6 +46,7 @@ class Plan:
     # Paints marks and pastes rare defects. A run also paints if its starting model did, so that nothing is forgotten.
     paints: bool = False
     pace: float | None = None  # as a share of the learning rate from random weights
+    halvings: int = 0  # of the batch size, for a GPU with little memory
 
 
 def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report: Report) -> StripCard:
@@ -84,43 +80,34 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
         teacher = Teacher(deepcopy(network).eval(), old)
     loss = StripLoss(card, counts, teacher)
 
-    def batches(steps_done: int) -> Callable[[], Tensor]:
-        crops = Crops(train, card, (plan.seed, steps_done), _PAINTED_SHARE * bool(painted), _PASTED_SHARE * plan.paints)
-        return lambda: loss(network, crops.batch(BATCH_SIZES[device])) + bounded_loss(network, crops.bounded())
+    supply = Supply(snapshot, card, plan.seed, _PAINTED_SHARE * bool(painted), _PASTED_SHARE * plan.paints)
+    size, pace = halved(BATCH_SIZES[device], plan.halvings), plan.pace or (_RETRAINING_PACE if teacher else 1.0)
+    with strip_learner(network, loss, supply, size, pace, keep_normalisation=teacher is not None) as learner:
+        position = fit(learner, plan.minutes * 60, checkpoint, report)
 
-    val_crops = Crops(val, card, (plan.seed,))
-    val_batches = [val_crops.batch(BATCH_SIZES["cpu"]) for _ in range(_VAL_BATCHES)]
-    learner = Descent(
-        network,
-        _optimisers(network, plan.pace or (_RETRAINING_PACE if teacher else 1.0)),
-        batches,
-        lambda: fmean(loss(network, batch).item() for batch in val_batches),
-        keep_normalisation=teacher is not None,
-        mixed_precision=has_mixed_precision(device),
-    )
-    position = fit(learner, plan.minutes * 60, checkpoint, report)
-
-    steadying = labelled[:: math.ceil(len(labelled) / _MAX_TUNING_FACES) or 1]
-    card = tune(card, list(_candidates(card, network, steadying, plan.seed)), network.maps, [*val, *steadying])
+    # Thresholds are tuned on the graph in integers, since that is what inspects on a CPU.
+    steadying = _spread(labelled, _MAX_TUNING_FACES)
+    card = export(network, card, out, (np.array(one.pixels) for one in _spread(train, _CALIBRATION_FACES)))
+    maps = StripModel(card, runner(out, card, "cpu")).maps
+    card = tune(card, list(_candidates(card, maps, steadying, plan.seed)), maps, [*val, *steadying])
     if plan.paints:
-        card = quieten(card, LEAST_LENGTHS_MM, network.maps, [*val, *steadying])
+        card = quieten(card, LEAST_LENGTHS_MM, maps, [*val, *steadying])
     data = {**plan.data, **_describe(samples, counts, card), "familiar": _familiar(steadying, card, old)}
     card = replace(
         card,
         data=data | ({"started_from": old.data | {"familiar": None}} if plan.start else {}),
         training=run_record(plan.minutes, plan.seed, device, position, old.name or None) | {"painted": list(painted)},
-        scores={split: score(card, network.maps, faces) for split, faces in (("val", val), ("test", test)) if faces},
+        scores={split: score(card, maps, faces) for split, faces in (("val", val), ("test", test)) if faces},
     )
-    return export(network, card, out)
+    write_card(card, out)
+    return card
 
 
-def _optimisers(network: StripNet, pace: float) -> list[torch.optim.Optimizer]:
-    inner = [module.weight for module in network.modules() if isinstance(module, nn.Conv2d) and module.bias is None]
-    others = [weight for weight in network.parameters() if all(weight is not other for other in inner)]
-    return [Muon(inner, pace * _RATE, _DECAY), torch.optim.AdamW(others, pace * _RATE, (0.9, 0.99), weight_decay=0.0)]
+def _spread(samples: Sequence[Sample], most: int) -> Sequence[Sample]:
+    return samples[:: math.ceil(len(samples) / most) or 1]
 
 
-def _candidates(card: StripCard, network: StripNet, samples: Sequence[Sample], seed: int) -> Iterator[Layer]:
+def _candidates(card: StripCard, network: Network, samples: Sequence[Sample], seed: int) -> Iterator[Layer]:
     """A periodic layer may keep the gauge that it inherited, do without one, or take a new one."""
     for layer in card.layers:
         yield layer

@@ -3,7 +3,6 @@
 import errno
 import shutil
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import torch
@@ -81,14 +80,14 @@ def _train(run: Run, folder: Path, report: Report) -> TrainedModel:
     if run.network == STRIP:
         classes = [row.value for row in DefectClass.objects.all()]
         plan = Plan(name, classes, run.minutes, run.seed, start, data)
-        with_batches_that_fit(run, partial(train_strip, plan, *paths, record))
+        with_batches_that_fit(run, lambda times: train_strip(replace(plan, halvings=times), *paths, record))
     else:
         if run.in_full is None:  # settled here, since its checkpoint may go on to a trainer with another device
             run.in_full = torch.cuda.is_available()
             run.save(update_fields=["in_full"])
         card = replace(_patch_card(run, name), data=data)
         patch_plan = PatchPlan(card, run.minutes, run.seed, weights, start, run.in_full)
-        with_batches_that_fit(run, partial(train_patches, patch_plan, *paths, record))
+        with_batches_that_fit(run, lambda times: train_patches(replace(patch_plan, halvings=times), *paths, record))
     return add_model(folder / "model")
 
 

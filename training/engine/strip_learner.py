@@ -1,0 +1,83 @@
+"""How the strip network learns: on a CPU from crops cut as it goes, and on a GPU from a pool of them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import torch
+from torch import Tensor, nn
+
+from inspection.vision.card import StripCard
+from inspection.vision.strip_net import StripNet
+
+from .crop_pool import CropPool
+from .crops import Crops
+from .descent import Descent, has_mixed_precision
+from .loss import StripLoss, bounded_loss
+from .optimiser import Muon
+from .recorded import RecordedDescent
+from .snapshot import read_snapshot
+
+BATCH_SIZES = {"cpu": 3, "cuda": 32}  # each crop comes with its twin
+_VAL_BATCHES = 8
+_RATE, _DECAY = 0.015, 0.03
+
+
+@dataclass(frozen=True)
+class Supply:
+    """All that another process needs to cut a run's crops."""
+
+    snapshot: Path
+    card: StripCard
+    seed: int
+    painted_share: float = 0.0
+    pasted_share: float = 0.0
+
+    def crops(self, *stream: int, split: str = "train") -> Crops:
+        samples = [sample for sample in read_snapshot(self.snapshot) if sample.split == split]
+        shares = (self.painted_share, self.pasted_share) if split == "train" else ()
+        return Crops(samples, self.card, (self.seed, *stream), *shares)
+
+
+@contextmanager
+def strip_learner(
+    network: StripNet, loss: StripLoss, supply: Supply, size: int, pace: float, keep_normalisation: bool
+) -> Iterator[Descent]:
+    device = next(network.parameters()).device.type
+    val_crops = supply.crops(split="val")
+    val_batches = [val_crops.batch(BATCH_SIZES["cpu"]) for _ in range(_VAL_BATCHES)]
+    pools: list[CropPool] = []
+
+    def batches(steps_done: int) -> Callable[[], Tensor]:
+        crops = supply.crops(steps_done)
+        if device == "cpu":
+            return lambda: loss(network, crops.batch(size)) + bounded_loss(network, crops.bounded())
+        pool = stack.enter_context(closing(CropPool(partial(supply.crops, steps_done), size, device)))
+        pools.append(pool)
+        return lambda: loss(network, pool.draw()) + bounded_loss(network, crops.bounded())
+
+    def refresh() -> None:
+        for pool in pools:
+            pool.refresh()
+
+    # The crops of loose labels differ in size, so with those each step has to be issued anew.
+    kind = Descent if device == "cpu" or supply.crops().has_loose_labels else RecordedDescent
+    with ExitStack() as stack:
+        yield kind(
+            network,
+            _optimisers(network, pace),
+            batches,
+            lambda: fmean(loss(network, batch).item() for batch in val_batches),
+            keep_normalisation,
+            has_mixed_precision(device),
+            refresh,
+        )
+
+
+def _optimisers(network: StripNet, pace: float) -> list[torch.optim.Optimizer]:
+    inner = [module.weight for module in network.modules() if isinstance(module, nn.Conv2d) and module.bias is None]
+    others = [weight for weight in network.parameters() if all(weight is not other for other in inner)]
+    return [Muon(inner, pace * _RATE, _DECAY), torch.optim.AdamW(others, pace * _RATE, (0.9, 0.99), weight_decay=0.0)]
