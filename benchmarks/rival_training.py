@@ -1,4 +1,4 @@
-"""Trains YOLO26n on the softwood set's training faces, and scores it. Runs in the environment that `rivals.py` describes.
+"""Trains YOLO26n on the softwood set, and scores it. Runs in the environment that `rivals.py` describes.
 
 PYTHON benchmarks/rival_training.py SOFTWOOD WORK --minutes 10 --scorer score.py
 

@@ -18,7 +18,7 @@ from inspection.vision.tensors import as_input
 
 from .crops import BoundedCrop, Crop
 
-_PERIODIC_WEIGHT, _FAMILY_WEIGHT, _SINGLE_WEIGHT, _NAMING_WEIGHT = 1.0, 2.0, 1.0, 1.0
+_PERIODIC_WEIGHT, _FAMILY_WEIGHT, _SINGLE_WEIGHT, _NAMING_WEIGHT = 1.0, 2.0, 1.0, 2.5
 _COARSE_ENTROPY_WEIGHT = 3.0
 _FINE_ENTROPY_WEIGHT = 10.0  # defects cover about 1% of a fine map, so its mean cross-entropy is tiny
 _AGREEMENT_WEIGHT = 0.15
@@ -93,8 +93,10 @@ class StripLoss:
         if layer.naming_channel is None:
             return loss
         shares = wanted.naming(layer, len(layer.classes)).sqrt().unbind(1)
-        rarities = (max(self._counts[name], 1) ** -0.25 for name in layer.classes)
+        rarities = (max(self._counts[name], 1) ** -0.15 for name in layer.classes)
         names = torch.stack([share * rarity for share, rarity in zip(shares, rarities, strict=True)], 1)
+        if not layer.periodic:  # a small knot has few cells, and is as often misnamed
+            names = names * functional.max_pool2d(emphasis[:, layer.channel, None], COARSE_STRIDE // FINE_STRIDE) ** 2
         entropy = -(names * found.naming(layer, len(layer.classes)).log_softmax(1)).sum() / (names.sum() + 1e-3)
         return loss + _NAMING_WEIGHT * entropy
 
