@@ -49,10 +49,10 @@ def stage_times(run):
 
     def timed(stage, function):
         def call(*arguments):
-            start = time.perf_counter()
+            start = time.process_time()
             result = function(*arguments)
             result = list(result) if stage == "outlines" else result
-            spent[stage] += time.perf_counter() - start
+            spent[stage] += time.process_time() - start
             return result
 
         return call

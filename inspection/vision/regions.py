@@ -14,6 +14,7 @@ from .gauge import gauged, take_readings
 from .geometry import Box, bounds, trace
 
 _ZOOM = 4  # maps are smooth, so an outline is traced on an enlarged map
+_HIGH = 255  # above any logit
 
 
 @dataclass(frozen=True)
@@ -44,60 +45,61 @@ def layer_logits(maps: Maps, layer: Layer, pixels: Pixels, mm_per_px: float) -> 
 def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> Iterator[Region]:
     """Regions grow from a sure core down to a lower threshold, so that faint ends stay with their finding."""
     limits = layer.thresholds
-    cell_mm = layer.stride * mm_per_px
-    grow = _logit(limits.grow)
-    unit = np.float32(FINE_STEP if logits.dtype == np.int8 else 1)
-    mask = (logits > (math.floor(grow / unit) if logits.dtype == np.int8 else grow)).view(np.uint8)
+    least_px, grow, sure = limits.min_length_mm / mm_per_px, _logit(limits.grow), _logit(limits.score)
+    unit, level = (FINE_STEP, math.floor(grow / FINE_STEP)) if logits.dtype == np.int8 else (1.0, grow)
+    mask = (logits > level).view(np.uint8)
     if not cv2.hasNonZero(mask):
         return
     for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(contour)
-        if (max(width, height) + 1) * cell_mm < limits.min_length_mm:
+        if (max(width, height) + 1) * layer.stride < least_px:
             continue
         left, top = max(0, x - 1), max(0, y - 1)
-        window = logits[top : y + height + 1, left : x + width + 1] * unit
-        if cv2.minMaxLoc(window)[1] < _logit(limits.score):
+        window = logits[top : y + height + 1, left : x + width + 1]
+        if cv2.minMaxLoc(window)[1] * unit < sure:
             continue
         inside = np.zeros(window.shape, np.uint8)
-        cv2.drawContours(inside, [contour], -1, (1,), cv2.FILLED, offset=(-left, -top))
-        peak = _peak(window[inside.view(bool)])
-        if peak >= limits.score:
-            outline = (_outline(window - np.float32(grow), inside) + np.array((left, top))) * layer.stride
-            if max(bounds(outline)[2:]) * mm_per_px >= limits.min_length_mm:
-                defect, certainty = _name(maps, layer, outline)
-                yield Region(defect, peak * certainty, outline, peak)
+        cv2.drawContours(inside, [contour], -1, (_HIGH,), cv2.FILLED, offset=(-left, -top))
+        if (peak := _peak(window[inside > 0], unit)) < limits.score:
+            continue
+        excess = cv2.addWeighted(window, unit, window, 0, -grow, dtype=cv2.CV_32F)
+        outline = (_outline(excess, inside) + (_ZOOM * left, _ZOOM * top)) * (layer.stride / _ZOOM)
+        if max((box := bounds(outline))[2:]) >= least_px:
+            defect, certainty = _name(maps, layer, box)
+            yield Region(defect, peak * certainty, outline, peak)
 
 
 def _outline(excess: Plane, inside: Plane) -> Points:
-    """Where the map crosses its threshold, to a fraction of a cell."""
-    # A neighbour that reaches into the window is kept out, and a hole is filled.
-    excess = np.where(inside, np.where(excess > 0, excess, 1), np.minimum(excess, 0))
-    blob: Plane = (cv2.resize(excess, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_LINEAR) > 0).view(np.uint8)
-    if len(cv2.findContours(blob, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) != 1:  # a thin neck has parted
+    """Where the map crosses its threshold, on the enlarged map."""
+    own = np.minimum(excess, inside)  # a neighbour that reaches into the window is kept out
+    blob: Plane = (cv2.resize(own, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_LINEAR) > 0).view(np.uint8)
+    outline = trace(blob).astype(np.float32)
+    _, _, width, height = cv2.boundingRect(blob)
+    if cv2.boundingRect(outline)[2:] != (width + 1, height + 1):  # a thin neck has parted
         blob |= cv2.resize(inside, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_NEAREST)
-    outline = trace(blob)
-    simple = cv2.approxPolyDP(outline.astype(np.float32), 1.0, True)[:, 0]
-    return (simple if len(simple) > 3 else outline) / _ZOOM
+        outline = trace(blob).astype(np.float32)
+    simple = cv2.approxPolyDP(outline, 1.0, True)[:, 0]
+    return simple if len(simple) > 3 else outline
 
 
-def _peak(logits: Plane) -> float:
+def _peak(cells: Plane, unit: float) -> float:
     """The mean of the surest third, which one stray cell cannot raise."""
-    surest = np.sort(logits)[-max(1, len(logits) // 3) :]
-    return 1 / (1 + math.exp(-float(surest.sum()) / len(surest)))
+    surest = sorted(cells.tolist())[-max(1, len(cells) // 3) :]
+    return 1 / (1 + math.exp(-unit * sum(surest) / len(surest)))
 
 
-def _name(maps: Maps, layer: Layer, outline: Points) -> tuple[str, float]:
+def _name(maps: Maps, layer: Layer, box: Box) -> tuple[str, float]:
     if layer.naming_channel is None:
         return layer.classes[0], 1.0
-    x, y, width, height = (value / COARSE_STRIDE for value in bounds(outline))
+    x, y, width, height = (value / COARSE_STRIDE for value in box)
     middle = maps.coarse[
         layer.naming_channel : layer.naming_channel + len(layer.classes),
         int(y + height / 4) : int(y + height * 3 / 4) + 1,
         int(x + width / 4) : int(x + width * 3 / 4) + 1,
     ]
-    votes = middle.sum(axis=(1, 2)) / middle[0].size
-    odds = np.exp(votes - votes.max())
-    return layer.classes[int(odds.argmax())], float(1 / odds.sum())
+    votes = [sum(cells) / len(cells) for cells in middle.reshape(len(middle), -1).tolist()]
+    most = max(votes)
+    return layer.classes[votes.index(most)], 1 / sum(math.exp(vote - most) for vote in votes)
 
 
 def _logit(probability: float) -> float:

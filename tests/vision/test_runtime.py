@@ -6,6 +6,7 @@ import pytest
 
 from inspection.vision import runtime
 from inspection.vision.camera import CameraSetup
+from inspection.vision.card import FINE_STEP
 from inspection.vision.devices import torch_runner
 from inspection.vision.face import Picture, prepare_face
 from inspection.vision.model_folder import STARTER_FOLDER, UnusableModel, read_card
@@ -23,14 +24,15 @@ def copied(maps):
     return maps.fine.copy(), maps.coarse.copy()
 
 
-def test_torch_gives_the_same_maps_as_openvino(inspector, strip):
+def test_the_graph_in_integers_gives_nearly_the_maps_of_torch(inspector, strip):
     import torch
 
     run = torch_runner(STARTER_FOLDER, inspector.model.card, "cuda" if torch.cuda.is_available() else "cpu")
-    for ours, theirs in zip(
-        copied(inspector.model.maps(strip)), (output[0] for output in run(strip[None])), strict=True
-    ):
-        assert np.abs(ours - theirs).max() < 0.1
+    fine, coarse = copied(runtime.load_model(STARTER_FOLDER, "cpu").maps(strip))
+    for ours, theirs in zip((fine * FINE_STEP, coarse), (output[0] for output in run(strip[None])), strict=True):
+        errors = np.abs(ours - theirs)[np.abs(theirs) < 4]  # where the thresholds lie
+        assert errors.size > 100
+        assert errors.mean() < 0.3
 
 
 def test_tiles_leave_no_seams(inspector, strip, monkeypatch):
