@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from .arrays import Pixels, Plane
-from .card import AnyCard, StripCard
+from .card import FINE_STEP, AnyCard, StripCard
 from .model_folder import GRAPH_FILE, WEIGHTS_FILE
 
 # From a batch of pictures to the network's outputs, which last until the calling thread's next call.
@@ -116,12 +116,15 @@ def torch_runner(folder: Path, card: AnyCard, device: str) -> Runner:
         from .patch_net import PatchNet
 
         network = PatchNet.from_weights(card.network, weights)
-    network.to(device).eval()
+    network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
 
     @torch.inference_mode()
     def run(pictures: Pixels) -> Sequence[Plane]:
         with suppress(torch.OutOfMemoryError):
-            return [output.contiguous().cpu().numpy() for output in network(as_input(network, pictures))]
+            outputs = list(network(as_input(network, pictures)))
+            if isinstance(card, StripCard):  # a quarter as much to fetch
+                outputs[0] = (outputs[0] / FINE_STEP).round_().clamp_(-128, 127).to(torch.int8)
+            return [output.contiguous().cpu().numpy() for output in outputs]
         torch.cuda.empty_cache()  # only now has the error let go of the tensors
         raise DeviceFull(f"{device} ran out of memory")
 

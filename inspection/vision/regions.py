@@ -63,7 +63,7 @@ def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> I
         if (peak := _peak(window[inside > 0], unit)) < limits.score:
             continue
         excess = cv2.addWeighted(window, unit, window, 0, -grow, dtype=cv2.CV_32F)
-        outline = (_outline(excess, inside) + (_ZOOM * left, _ZOOM * top)) * (layer.stride / _ZOOM)
+        outline = np.add(_outline(excess, inside), (_ZOOM * left, _ZOOM * top)) * (layer.stride / _ZOOM)
         if max((box := bounds(outline))[2:]) >= least_px:
             defect, certainty = _name(maps, layer, box)
             yield Region(defect, peak * certainty, outline, peak)

@@ -46,7 +46,7 @@ class StripModel:
 
     def _run(self, strip: Pixels) -> Maps:
         fine, coarse = self._network(strip[None])
-        return Maps(_shuffled(fine[0]) if fine.dtype == np.int8 else fine[0], coarse[0])
+        return Maps(fine[0] if fine.shape[2] * FINE_STRIDE == len(strip) else _shuffled(fine[0]), coarse[0])
 
     def maps(self, strip: Pixels) -> Maps:
         """The maps may share memory with the runtime: they last until this thread's next call."""

@@ -6,11 +6,11 @@ from torch.nn import functional
 
 from .strip import WOOD_LEVEL
 
-WIDTHS = 24, 40, 80  # channels at strides 4, 8 and 16
+WIDTHS = 32, 64, 96  # channels at strides 4, 8 and 16; a CPU works on 16 at a time
 _SPREAD = 32  # of the wood's brightness
 
 
-def _conv(
+def conv(
     inputs: int, outputs: int, kernel: tuple[int, int] = (3, 3), stride: int = 1, dilation: int = 1, relu: bool = True
 ) -> nn.Sequential:
     padding = (kernel[0] - 1) // 2, dilation * (kernel[1] - 1) // 2
@@ -18,7 +18,7 @@ def _conv(
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), *([nn.ReLU(inplace=True)] if relu else []))
 
 
-class _Residual(nn.Sequential):
+class Residual(nn.Sequential):
     def forward(self, input: Tensor) -> Tensor:
         return torch.relu_(super().forward(input).add_(input))
 
@@ -47,17 +47,17 @@ class StripNet(nn.Module):
     def __init__(self, fine_maps: int, coarse_maps: int, widths: tuple[int, ...] = WIDTHS) -> None:
         super().__init__()
         at_4, at_8, at_16 = widths
-        self.to_4 = nn.Sequential(_Intake(32), nn.BatchNorm2d(32), nn.ReLU(inplace=True), _conv(32, at_4))
-        self.to_8 = nn.Sequential(_conv(at_4, at_8, stride=2), _Residual(_conv(at_8, at_8, relu=False)))
+        self.to_4 = nn.Sequential(_Intake(32), nn.BatchNorm2d(32), nn.ReLU(inplace=True), conv(32, at_4))
+        self.to_8 = nn.Sequential(conv(at_4, at_8, stride=2), Residual(conv(at_8, at_8, relu=False)))
         self.to_16 = nn.Sequential(
-            _conv(at_8, at_16, stride=2),
-            _Residual(_conv(at_16, at_16), _conv(at_16, at_16, relu=False)),
+            conv(at_8, at_16, stride=2),
+            Residual(conv(at_16, at_16), conv(at_16, at_16, relu=False)),
             # Roller marks and cracks are long, so the view widens along the board only.
-            _Residual(_conv(at_16, at_16, (1, 5)), _conv(at_16, at_16, (3, 3), dilation=3, relu=False)),
-            _Residual(_conv(at_16, at_16, (1, 3), dilation=5), _conv(at_16, at_16, (1, 3), relu=False)),
+            Residual(conv(at_16, at_16, (1, 5)), conv(at_16, at_16, (3, 3), dilation=3, relu=False)),
+            Residual(conv(at_16, at_16, (1, 3), dilation=5), conv(at_16, at_16, (1, 3), relu=False)),
         )
-        self.from_16, self.merge_8 = _conv(at_16, at_8, (1, 1), relu=False), _conv(at_8, at_8)
-        self.from_8, self.merge_4 = _conv(at_8, at_4, (1, 1), relu=False), _conv(at_4, at_4)
+        self.from_16, self.merge_8 = conv(at_16, at_8, (1, 1), relu=False), conv(at_8, at_8)
+        self.from_8, self.merge_4 = conv(at_8, at_4, (1, 1), relu=False), conv(at_4, at_4)
         self.fine = nn.Conv2d(at_4, 4 * fine_maps, 1)
         nn.init.constant_(self.fine.bias, -4.0)  # type: ignore[arg-type]  # nearly all wood is clear
         self.coarse = nn.Conv2d(at_8, coarse_maps, 1)

@@ -29,7 +29,8 @@ def test_the_graph_in_integers_gives_nearly_the_maps_of_torch(inspector, strip):
 
     run = torch_runner(STARTER_FOLDER, inspector.model.card, "cuda" if torch.cuda.is_available() else "cpu")
     fine, coarse = copied(runtime.load_model(STARTER_FOLDER, "cpu").maps(strip))
-    for ours, theirs in zip((fine * FINE_STEP, coarse), (output[0] for output in run(strip[None])), strict=True):
+    torch_fine, torch_coarse = run(strip[None])
+    for ours, theirs in ((fine * FINE_STEP, torch_fine[0] * FINE_STEP), (coarse, torch_coarse[0])):
         errors = np.abs(ours - theirs)[np.abs(theirs) < 4]  # where the thresholds lie
         assert errors.size > 100
         assert errors.mean() < 0.3

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from inspection.vision.arrays import Plane
@@ -18,11 +18,11 @@ from inspection.vision.tensors import as_input
 
 from .crops import BoundedCrop, Crop
 
-_PERIODIC_WEIGHT, _FAMILY_WEIGHT, _SINGLE_WEIGHT, _NAMING_WEIGHT = 1.0, 2.0, 1.0, 2.5
+_PERIODIC_WEIGHT, _FAMILY_WEIGHT, _SINGLE_WEIGHT, _NAMING_WEIGHT = 1.0, 2.0, 1.0, 1.0
 _COARSE_ENTROPY_WEIGHT = 3.0
 _FINE_ENTROPY_WEIGHT = 10.0  # defects cover about 1% of a fine map, so its mean cross-entropy is tiny
 _AGREEMENT_WEIGHT = 0.15
-_MEMORY_WEIGHT = 2.0
+_MEMORY_WEIGHT, _FAMILY_ADVICE_WEIGHT, _ADVICE_WEIGHT = 2.0, 2.5, 1.0
 _BALANCE = 0.2
 _BOUNDED_PULL = 1.0  # keeps outlines tight
 _BOUNDED_MARGIN = 2.0  # so that several cells of a column each become likely
@@ -50,10 +50,12 @@ class _Maps:
 
 
 class StripLoss:
-    def __init__(self, card: StripCard, counts: Counter[str], teacher: Teacher | None = None) -> None:
-        self._layers, self._counts, self._teacher = card.layers, counts, teacher
+    def __init__(
+        self, card: StripCard, counts: Counter[str], teacher: Teacher | None = None, mentor: nn.Module | None = None
+    ) -> None:
+        self._layers, self._counts, self._teacher, self._mentor = card.layers, counts, teacher, mentor
 
-    def __call__(self, network: StripNet, batch: Crop[Plane] | Crop[Tensor]) -> Tensor:
+    def __call__(self, network: nn.Module, batch: Crop[Plane] | Crop[Tensor]) -> Tensor:
         pixels, twins = as_input(network, batch.pixels), as_input(network, batch.twin)
         # The twin is also mirrored across the board, which reverses the slant of the marks.
         outputs = network(torch.cat([pixels, twins.flip(2)]).contiguous(memory_format=torch.channels_last))
@@ -70,15 +72,18 @@ class StripLoss:
             is_clear = (known[:, index, None, None] + trust.outline(layer)).clamp(0, 1)
             total = total + self._label_loss(layer, found, wanted, emphasis, is_clear)
         if self._teacher and (known.is_cuda or not known.all()):  # a GPU's step cannot depend on its data
-            with torch.no_grad():
-                remembered = _Maps(
-                    *(torch.cat([maps, maps]).float().contiguous() for maps in self._teacher.network(pixels))
-                )
+            remembered = _opinion(self._teacher.network, pixels)
             for index, (old, layer) in enumerate(zip(self._teacher.card.layers, self._layers, strict=False)):
                 unchecked = (
                     (1 - known[:, index, None, None]) * (wanted.outline(layer) == 0) * (trust.outline(layer) == 0)
                 )
-                total = total + _MEMORY_WEIGHT * _forgetting(layer, len(old.classes), found, remembered, unchecked)
+                total = total + _MEMORY_WEIGHT * _drift(layer, len(old.classes), found, remembered, unchecked)
+        if self._mentor:
+            advised = _opinion(self._mentor, pixels)
+            # What is only painted has exact labels without end, and needs no advice.
+            for layer in (layer for layer in self._layers if any(self._counts[name] for name in layer.classes)):
+                weight = _FAMILY_ADVICE_WEIGHT if len(layer.classes) > 1 else _ADVICE_WEIGHT
+                total = total + weight * _drift(layer, len(layer.classes), found, advised, total.new_ones(()))
         return total
 
     def _label_loss(self, layer: Layer, found: _Maps, wanted: _Maps, emphasis: Tensor, known: Tensor) -> Tensor:
@@ -93,15 +98,19 @@ class StripLoss:
         if layer.naming_channel is None:
             return loss
         shares = wanted.naming(layer, len(layer.classes)).sqrt().unbind(1)
-        rarities = (max(self._counts[name], 1) ** -0.15 for name in layer.classes)
+        rarities = (max(self._counts[name], 1) ** -0.25 for name in layer.classes)
         names = torch.stack([share * rarity for share, rarity in zip(shares, rarities, strict=True)], 1)
-        if not layer.periodic:  # a small knot has few cells, and is as often misnamed
-            names = names * functional.max_pool2d(emphasis[:, layer.channel, None], COARSE_STRIDE // FINE_STRIDE) ** 2
         entropy = -(names * found.naming(layer, len(layer.classes)).log_softmax(1)).sum() / (names.sum() + 1e-3)
         return loss + _NAMING_WEIGHT * entropy
 
 
-def bounded_loss(network: StripNet, crop: BoundedCrop | None) -> Tensor | float:
+@torch.no_grad()
+def _opinion(network: nn.Module, pixels: Tensor) -> _Maps:
+    """For the crops, and the same again for their twins."""
+    return _Maps(*(torch.cat([maps, maps]).float().contiguous() for maps in network(pixels)))
+
+
+def bounded_loss(network: nn.Module, crop: BoundedCrop | None) -> Tensor | float:
     """Each column is judged as a whole, so the network itself settles where across the board the damage is.
 
     Clear columns are judged in the same way. Otherwise the board's edge, which every column has, would do.
@@ -137,8 +146,8 @@ def _disagreement(logits: Tensor, twin_logits: Tensor) -> Tensor:
     return divergence.sum() / ((chance + twin_chance).sum().detach() / 2 + 20)
 
 
-def _forgetting(layer: Layer, old_classes: int, found: _Maps, remembered: _Maps, where: Tensor) -> Tensor:
-    """In logits, since thresholds lie far out where probabilities hardly move."""
+def _drift(layer: Layer, old_classes: int, found: _Maps, remembered: _Maps, where: Tensor) -> Tensor:
+    """From another network's maps. In logits, since thresholds lie far out where probabilities hardly move."""
     logits, old = found.outline(layer), remembered.outline(layer)
     matters = where * (torch.maximum(logits.detach(), old) > _CLEAR_LOGIT)
     drift = functional.smooth_l1_loss(logits, old, reduction="none")

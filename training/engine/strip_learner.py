@@ -1,6 +1,6 @@
 """How the strip network learns: on a CPU from crops cut as it goes, and on a GPU from a pool of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -44,7 +44,12 @@ class Supply:
 
 @contextmanager
 def strip_learner(
-    network: StripNet, loss: StripLoss, supply: Supply, size: int, pace: float, keep_normalisation: bool
+    network: nn.Module,
+    optimisers: Sequence[torch.optim.Optimizer],
+    loss: StripLoss,
+    supply: Supply,
+    size: int,
+    keep_normalisation: bool,
 ) -> Iterator[Descent]:
     device = next(network.parameters()).device.type
     val_crops = supply.crops(split="val")
@@ -68,7 +73,7 @@ def strip_learner(
     with ExitStack() as stack:
         yield kind(
             network,
-            _optimisers(network, pace),
+            optimisers,
             batches,
             lambda: fmean(loss(network, batch).item() for batch in val_batches),
             keep_normalisation,
@@ -77,7 +82,7 @@ def strip_learner(
         )
 
 
-def _optimisers(network: StripNet, pace: float) -> list[torch.optim.Optimizer]:
+def strip_optimisers(network: StripNet, pace: float) -> list[torch.optim.Optimizer]:
     inner = [module.weight for module in network.modules() if isinstance(module, nn.Conv2d) and module.bias is None]
     others = [weight for weight in network.parameters() if all(weight is not other for other in inner)]
     return [Muon(inner, pace * _RATE, _DECAY), torch.optim.AdamW(others, pace * _RATE, (0.9, 0.99), weight_decay=0.0)]

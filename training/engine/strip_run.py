@@ -25,14 +25,23 @@ from .inherit import inherit
 from .layers import MIN_LABELS, count_labels, plan_layers
 from .loop import Report, begin, fit, halved, run_record
 from .loss import StripLoss, Teacher
+from .mentor import Mentor
 from .painter import LEAST_LENGTHS_MM, PAINTED_CLASSES
 from .snapshot import MM_PER_PX, Sample, read_snapshot
-from .strip_learner import BATCH_SIZES, Supply, strip_learner
+from .strip_learner import BATCH_SIZES, Supply, strip_learner, strip_optimisers
 from .tuning import Network, quieten, score, tune
 
 _MAX_TUNING_FACES, _CALIBRATION_FACES, _MIN_FAMILIAR_FACES = 150, 12, 30
 _RETRAINING_PACE = 0.2
 _PAINTED_SHARE, _PASTED_SHARE = 0.6, 0.4  # of the crops
+
+
+@dataclass(frozen=True)
+class Mentoring:
+    """A mentor is trained first, and the strip network then learns from it as well as from the labels."""
+
+    weights: Path  # ResNet-34's, from ImageNet
+    minutes: float
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ class Plan:
     data: Mapping[str, object] = field(default_factory=dict)  # for the card
     # Paints marks and pastes rare defects. A run also paints if its starting model did, so that nothing is forgotten.
     paints: bool = False
-    pace: float | None = None  # as a share of the learning rate from random weights
+    mentoring: Mentoring | None = None
     halvings: int = 0  # of the batch size, for a GPU with little memory
 
 
@@ -78,11 +87,20 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     if plan.start:
         inherit(network, card, plan.start, old)
         teacher = Teacher(deepcopy(network).eval(), old)
-    loss = StripLoss(card, counts, teacher)
 
     supply = Supply(snapshot, card, plan.seed, _PAINTED_SHARE * bool(painted), _PASTED_SHARE * plan.paints)
-    size, pace = halved(BATCH_SIZES[device], plan.halvings), plan.pace or (_RETRAINING_PACE if teacher else 1.0)
-    with strip_learner(network, loss, supply, size, pace, keep_normalisation=teacher is not None) as learner:
+    size, mentor = halved(BATCH_SIZES[device], plan.halvings), None
+    record: dict[str, object] = {"painted": list(painted)}
+    if plan.mentoring:
+        mentor = Mentor(*card.map_counts, plan.mentoring.weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        with strip_learner(
+            mentor, mentor.optimisers(), StripLoss(card, counts), supply, size // 3 + 1, False
+        ) as learner:
+            position = fit(learner, plan.mentoring.minutes * 60, checkpoint.with_stem("mentor"), report)
+        record["mentor"] = {"network": "ResNet-34", "minutes": plan.mentoring.minutes, "steps": position.steps}
+    loss = StripLoss(card, counts, teacher, mentor)
+    optimisers = strip_optimisers(network, _RETRAINING_PACE if teacher else 1.0)
+    with strip_learner(network, optimisers, loss, supply, size, keep_normalisation=teacher is not None) as learner:
         position = fit(learner, plan.minutes * 60, checkpoint, report)
 
     # Thresholds are tuned on the graph in integers, since that is what inspects on a CPU.
@@ -96,7 +114,7 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     card = replace(
         card,
         data=data | ({"started_from": old.data | {"familiar": None}} if plan.start else {}),
-        training=run_record(plan.minutes, plan.seed, device, position, old.name or None) | {"painted": list(painted)},
+        training=run_record(plan.minutes, plan.seed, device, position, old.name or None) | record,
         scores={split: score(card, maps, faces) for split, faces in (("val", val), ("test", test)) if faces},
     )
     write_card(card, out)
