@@ -25,10 +25,11 @@ import torchvision  # noqa: E402
 
 YOLO_SIZE = 2624, 256
 PATCH_PX = 262  # 180 mm along the board
+REPEATS = 2  # of the boards in a round, as in speed.py
 CORES = cv2.getNumberOfCPUs()
 
 
-def yolo():
+def yolo(settings):
     """An image per core at a time, which is its fastest arrangement."""
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stdout(sys.stderr):
         from ultralytics import YOLO
@@ -39,7 +40,7 @@ def yolo():
     steps = openvino.preprocess.PrePostProcessor(graph)
     steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(openvino.Layout("NHWC"))
     steps.input().model().set_layout(openvino.Layout("NCHW"))
-    compiled = openvino.compile_model(steps.build(), "CPU", {"NUM_STREAMS": CORES, "INFERENCE_PRECISION_HINT": "f32"})
+    compiled = openvino.compile_model(steps.build(), "CPU", {"NUM_STREAMS": CORES, **settings})
     pool, local = ThreadPoolExecutor(CORES), threading.local()
 
     def one(file):
@@ -67,7 +68,11 @@ def vgg():
 def main():
     files = sorted(map(str, Path(sys.argv[1]).glob("*.jpg")))
     cv2.setNumThreads(1)
-    methods = {"yolo": (yolo(), files), "vgg": (vgg(), files[:6])}
+    methods = {
+        "yolo": (yolo({"INFERENCE_PRECISION_HINT": "f32"}), files * REPEATS),
+        "yolo, default": (yolo({}), files * REPEATS),  # bfloat16, where the processor has it
+        "vgg": (vgg(), files[:6]),
+    }
     torch.set_num_threads(CORES)  # importing ultralytics leaves torch with one
     for run, _ in methods.values():
         run(files[:2])

@@ -26,7 +26,7 @@ from inspection.vision.species import Poll
 
 from .cameras import ACROSS, ALONG
 
-ROUNDS = 9
+ROUNDS, REPEATS = 9, 2
 STAGES = (
     ("decode", pipeline, "decode"),
     ("find the board", face, "sight"),
@@ -73,7 +73,7 @@ def main():
     parser.add_argument("--model", type=Path, action="append", default=[])
     options = parser.parse_args()
     slots = [entry.slot for entry in find_images([options.incoming])]
-    orders = [pipeline.Order(board, CameraSetup(Scale(ALONG, ACROSS))) for board in group_boards(slots)]
+    orders = [pipeline.Order(board, CameraSetup(Scale(ALONG, ACROSS))) for board in group_boards(slots)] * REPEATS
     inspector, pool = pipeline.Inspector(*load_models(options.model)), ThreadPoolExecutor(cpu_count())
 
     def timer(run):
@@ -92,7 +92,9 @@ def main():
         "Timberweb, one board at a time": timer(
             lambda: [list(inspector.inspect([order], read_image_file)) for order in orders]
         ),
-        "decoding alone": timer(lambda: list(pool.map(lambda slot: decode(read_image_file(slot.key)).shape, slots))),
+        "decoding alone": timer(
+            lambda: list(pool.map(lambda slot: decode(read_image_file(slot.key)).shape, slots * REPEATS))
+        ),
     }
     in_a_stream()
     with ExitStack() as stack:
@@ -107,7 +109,11 @@ def main():
                 print(name, file=rivals.stdin, flush=True)
                 return float(rivals.stdout.readline())
 
-            methods |= {"YOLO26n": lambda: ask("yolo"), "VGG-16 patches": lambda: ask("vgg")}
+            methods |= {
+                "YOLO26n, float32": lambda: ask("yolo"),
+                "YOLO26n, default precision": lambda: ask("yolo, default"),
+                "VGG-16 patches": lambda: ask("vgg"),
+            }
         times = defaultdict(list)
         for turn in range(ROUNDS):  # in turns, so that a busy moment does not fall on one method
             for name, measure in methods.items():

@@ -10,17 +10,18 @@ from inspection.formats.manifest import read_manifest
 from inspection.vision.camera import CameraSetup
 from inspection.vision.card import StripCard
 from inspection.vision.classes import CLASSES
-from inspection.vision.model_folder import STARTER_NAME, read_card, write_card
+from inspection.vision.model_folder import STARTER_NAME, write_card
 from inspection.vision.pipeline import load_pictures
 
 from .engine.loop import Progress
 from .engine.painter import PAINTED_CLASSES
+from .engine.pretrained import mentor_weights
 from .engine.snapshot import LabelledFace, write_snapshot
-from .engine.strip_run import Plan, train_strip
+from .engine.strip_run import Mentoring, Plan, train_strip
 from .errors import CannotTrain
 
-MINUTES = 50.0  # of each of the two stages
-_PAINTING_PACE = 0.5
+MINUTES = 10.0  # on a large GPU
+_MENTOR_SHARE = 0.2
 SOURCE = {
     "name": "softwood: faces of sawn softwood boards about 150 mm wide, joined from line-scan frames of one sawmill",
     "credit": "P. Kodytek, A. Bodzas and P. Bilik, A large-scale image dataset of wood surface defects for automated "
@@ -41,19 +42,11 @@ LIMITS = (
 def make_starter(
     data_set: Path, work: Path, out: Path, minutes: float, start: Path | None, report: Callable[[Progress], None]
 ) -> StripCard:
-    """First on the boards as they are, unless a model to start from is given, and then with marks painted on."""
-    snapshot = work / "snapshot"
+    snapshot, mentoring = work / "snapshot", Mentoring(mentor_weights(), _MENTOR_SHARE * minutes)
     if left_out := write_snapshot(softwood_faces(data_set), snapshot):
         raise CannotTrain(f"Every face of the data set must be usable. {' '.join(left_out)}")
-    plan = Plan(STARTER_NAME, CLASSES, minutes)
-    if start is None:
-        start = work / "unpainted"
-        train_strip(plan, snapshot, work / "unpainted.safetensors", start, report)
-    plan = replace(plan, seed=1, start=start, paints=True, pace=_PAINTING_PACE)
-    card = train_strip(plan, snapshot, work / "painted.safetensors", out, report)
-    data = {key: value for key, value in card.data.items() if key != "started_from"}
-    training = card.training | {"started_from": None, "first_stage": read_card(start).training}
-    card = replace(card, data=SOURCE | data, training=training, limits=LIMITS)
+    plan = Plan(STARTER_NAME, CLASSES, minutes - mentoring.minutes, 0, start, SOURCE, paints=True, mentoring=mentoring)
+    card = replace(train_strip(plan, snapshot, work / "checkpoint.safetensors", out, report), limits=LIMITS)
     write_card(card, out)
     return card
 

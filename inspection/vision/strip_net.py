@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from .strip import WOOD_LEVEL
 
-WIDTHS = 32, 64, 96  # channels at strides 4, 8 and 16; a CPU works on 16 at a time
+WIDTHS = 32, 48, 96  # channels at strides 4, 8 and 16; a CPU works on 16 at a time
 _SPREAD = 32  # of the wood's brightness
 
 

@@ -16,7 +16,7 @@ from inspection.vision.geometry import Shape, corners
 from inspection.vision.model_folder import STARTER_FOLDER, read_card
 from inspection.vision.strip_net import WIDTHS, StripNet
 from inspection.vision.tensors import as_input
-from training.engine import strip_run
+from training.engine import strip_learner
 from training.engine.crops import Crops
 from training.engine.descent import Descent
 from training.engine.inherit import inherit
@@ -79,7 +79,7 @@ def test_the_network_learns_the_damage_and_not_the_wood_beside_it(tmp_path, kind
     def batches(steps_done):
         return lambda: loss(network, crops.batch(1)) + bounded_loss(network, crops.bounded())
 
-    learner = Descent(network, strip_run._optimisers(network, 0.2), batches, float, True, False)
+    learner = Descent(network, strip_learner.strip_optimisers(network, 0.2), batches, float, True, False)
     learner.resume({}, 0)
     for step in range(STEPS):
         learner.step(min(1, (step + 1) / 20, 1.2 * (1 - step / STEPS)))

@@ -33,6 +33,7 @@ SOURCES = {
     "resnet50": Source("resnet50", "timm/resnet50.tv_in1k"),
     "vgg16": Source("vgg16", "timm/vgg16.tv_in1k"),
 }
+_MENTOR = Source("resnet34", "timm/resnet34.a1_in1k")
 
 
 def weights_in(folder: Path, network: str) -> Path | None:
@@ -64,6 +65,13 @@ def find_weights(network: str, store: Path, folder: Path | None = None) -> Path:
         raise NoWeights(
             f"{title} needs ImageNet weights, and they could not be downloaded from {source.host}. {advice}"
         ) from error
+
+
+def mentor_weights() -> Path:
+    try:
+        return _download(_MENTOR, Path())
+    except Exception as error:
+        raise NoWeights(f"The mentor needs ImageNet weights, and {_MENTOR.address} could not be downloaded.") from error
 
 
 def _download(source: Source, store: Path) -> Path:

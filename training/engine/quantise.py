@@ -11,7 +11,8 @@ from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.card import FINE_STEP
 from inspection.vision.devices import import_openvino
 
-_WEIGHT_STEPS = 63  # with all 127, sums overflow on processors that lack VNNI, and findings would differ there
+# Processors without VNNI add two products in 16 bits. Only pixels are commonly large enough to overflow that.
+_WEIGHT_STEPS, _FIRST_WEIGHT_STEPS = 127, 63
 _KEPT_SHARE = 0.99999  # of a tensor's values; the largest are cut off, to leave finer steps for faint marks
 _INPUT_STEP = 2.0  # OpenVINO drops a step of 1, and then runs the first convolution in floating point
 
@@ -30,9 +31,9 @@ def quantise(model: onnx.ModelProto, strips: Iterable[Pixels]) -> None:
     names = {picture: writer.dequantised(picture, _INPUT_STEP, np.uint8(0))}
     for node in (node for node in nodes if node is not shuffle):
         if node.op_type == "Conv":
-            writer.round_weights(node, means[node.input[0]], _INPUT_STEP if node.input[0] == picture else 1)
+            writer.round_weights(node, means[node.input[0]], node.input[0] == picture)
         node.input[:] = [names.get(name, name) for name in node.input]
-        graph.node.append(node)
+        writer.keep(node)
         if (name := node.output[0]) in rounded:
             zero = np.uint8(0) if node.op_type == "Relu" else np.int8(0)
             step = max(reaches[name], 1e-3) / np.iinfo(zero).max
@@ -62,11 +63,11 @@ def _calibrate(
 
 
 class _Writer:
-    """Empties a graph of its nodes, and adds new ones."""
+    """Empties a graph, and fills it anew."""
 
     def __init__(self, graph: onnx.GraphProto) -> None:
-        self._graph, self._tensors = graph, {tensor.name: tensor for tensor in graph.initializer}
-        del graph.node[:], graph.value_info[:]
+        self._graph, self._tensors = graph, {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+        del graph.node[:], graph.value_info[:], graph.initializer[:]
 
     def quantised(self, name: str, step: float, zero: np.integer, output: str) -> str:
         return self._add("QuantizeLinear", name, step, zero, output)
@@ -74,19 +75,31 @@ class _Writer:
     def dequantised(self, name: str, step: float | Plane, zero: np.integer | Plane) -> str:
         return self._add("DequantizeLinear", name, step, zero, f"{name}/real")
 
-    def round_weights(self, conv: NodeProto, input_means: Plane, input_factor: float) -> None:
+    def round_weights(self, conv: NodeProto, input_means: Plane, is_first: bool) -> None:
         """What rounding adds to an output on average is taken out of its bias."""
-        _, name, bias_name = conv.input
-        weights, bias = (numpy_helper.to_array(self._tensors[one]) for one in (name, bias_name))
-        steps = np.maximum(np.abs(weights).max(axis=(1, 2, 3), keepdims=True), 1e-9) / _WEIGHT_STEPS
-        whole = np.rint(weights / steps)
-        bias = bias - (whole * steps - weights).sum(axis=(2, 3)) @ input_means
-        self._tensors[name].CopyFrom(numpy_helper.from_array(whole.astype(np.int8), name))
-        self._tensors[bias_name].CopyFrom(numpy_helper.from_array(bias.astype(np.float32), bias_name))
-        conv.input[1] = self.dequantised(name, steps.ravel() / input_factor, np.zeros(len(steps), np.int8))
+        weights, *bias = (self._tensors[name] for name in conv.input[1:])
+        most = np.maximum(np.abs(weights).max(axis=(1, 2, 3), keepdims=True), 1e-9)
+        steps = most / (_FIRST_WEIGHT_STEPS if is_first else _WEIGHT_STEPS)
+        whole, name = np.rint(weights / steps), conv.output[0]
+        shift = sum(bias) - (whole * steps - weights).sum(axis=(2, 3)) @ input_means
+        stored = self.constant(f"{name}/weights", whole.astype(np.int8))
+        conv.input[1:] = [
+            self.dequantised(stored, steps.ravel() / (_INPUT_STEP if is_first else 1), np.zeros(len(steps), np.int8)),
+            self.constant(f"{name}/bias", shift.astype(np.float32)),
+        ]
+
+    def constant(self, name: str, values: Plane) -> str:
+        self._graph.initializer.append(numpy_helper.from_array(values, name))
+        return name
+
+    def keep(self, node: NodeProto) -> None:
+        for name in node.input:
+            if name in self._tensors and all(name != tensor.name for tensor in self._graph.initializer):
+                self.constant(name, self._tensors[name])
+        self._graph.node.append(node)
 
     def _add(self, operation: str, name: str, step: float | Plane, zero: np.integer | Plane, output: str) -> str:
-        constants = {f"{output}/step": np.asarray(step, np.float32), f"{output}/zero": np.asarray(zero)}
-        self._graph.initializer.extend(numpy_helper.from_array(value, key) for key, value in constants.items())
-        self._graph.node.append(helper.make_node(operation, [name, *constants], [output], axis=0))
+        steps = self.constant(f"{output}/step", np.asarray(step, np.float32))
+        zeros = self.constant(f"{output}/zero", np.asarray(zero))
+        self._graph.node.append(helper.make_node(operation, [name, steps, zeros], [output], axis=0))
         return output

@@ -22,8 +22,8 @@ class Command(BaseCommand):
         parser.add_argument(
             "data_set", type=Path, metavar="SOFTWOOD", help="the folder with boards.csv and labels.coco.json"
         )
-        parser.add_argument("--minutes", type=number_between(0.01, 10_000), default=MINUTES, help="of each stage")
-        parser.add_argument("--start", type=Path, metavar="DIR", help="a model that takes the place of the first stage")
+        parser.add_argument("--minutes", type=number_between(0.01, 10_000), default=MINUTES, help="of training")
+        parser.add_argument("--start", type=Path, metavar="DIR", help="a model to go on from")
         parser.add_argument("--out", type=Path, metavar="DIR", default=STARTER_FOLDER)
 
     def handle(self, *args: Any, data_set: Path, minutes: float, start: Path | None, out: Path, **options: Any) -> None:
