@@ -18,7 +18,3 @@ class Pages(CursorPagination):
         ):
             raise exceptions.NotFound(self.invalid_cursor_message)
         return cursor
-
-
-class PagesOfFindings(Pages):
-    page_size = 10  # boards, each with over a hundred findings

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from django.core.exceptions import SuspiciousOperation
 from django.db import connection
 from drf_spectacular.types import OpenApiTypes
@@ -22,7 +23,7 @@ from ..services.arrivals import Arrival, read_images, read_upload
 from ..services.intake import line_named
 from ..services.streams import API, receive_board
 from ..vision.naming import compile_pattern, group_boards, read_name
-from . import filters, paging, serializers
+from . import filters, serializers
 
 _POLL_SECONDS = 0.015
 _waiters = threading.BoundedSemaphore(8)  # each holds one of the server's threads
@@ -140,7 +141,6 @@ class Findings(mixins.ListModelMixin, viewsets.GenericViewSet):
     queryset = Board.objects.filter(job=None, verdict__isnull=False).select_related("verdict__inspection")
     serializer_class = serializers.ListedFinding
     filterset_class = filters.FindingFilter
-    pagination_class = paging.PagesOfFindings
 
     @extend_schema(
         parameters=[
@@ -155,7 +155,7 @@ class Findings(mixins.ListModelMixin, viewsets.GenericViewSet):
         records = [
             record | {"board_id": board.pk}
             for board in self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
-            for record in finding_records(board.verdict.result, board.verdict.value)
+            for record in finding_records(board.verdict.result, board.verdict.value, np.asarray)  # quicker than lists
             if all(str(record[key]).casefold() == text.casefold() for key, text in wanted.items())
         ]
         return self.get_paginated_response(records)

@@ -2,12 +2,15 @@
 
 import csv
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
+from ..vision.arrays import Points
 from ..vision.geometry import bounds_within
 from ..vision.results import BoardResult, Identification, Placement
 from ..vision.verdict import Verdict
@@ -55,12 +58,12 @@ def board_record(name: str, result: BoardResult, verdict: Verdict, files: Iterab
         "faces": [
             {"face": face.name, "length_mm": mm(face.length_mm), "width_mm": mm(face.width_mm)} for face in result.faces
         ],
-        "findings": finding_records(result, verdict),
+        "findings": finding_records(result, verdict, np.ndarray.tolist),
         "images": placed + [{"file": file, "face": None, "findings": []} for file in files if file not in shown],
     }
 
 
-def finding_records(result: BoardResult, verdict: Verdict) -> list[Record]:
+def finding_records(result: BoardResult, verdict: Verdict, as_points: Callable[[Points], Any]) -> list[Record]:
     mm = partial(_mm, result)
     return [
         {
@@ -75,7 +78,7 @@ def finding_records(result: BoardResult, verdict: Verdict) -> list[Record]:
             "pitch_mm": finding.pitch_mm if result.has_scale else None,
             "repeat_mm": finding.repeat_mm if result.has_scale else None,
             "breaks_rules": index in verdict.faults,
-            "outline_mm": finding.outline_mm.tolist() if result.has_scale else None,
+            "outline_mm": as_points(finding.outline_mm) if result.has_scale else None,
         }
         for index, finding in enumerate(result.findings)
     ]

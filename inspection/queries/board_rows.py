@@ -50,7 +50,7 @@ def board_rows(found: Found) -> tuple[list[str], Iterator[list[Any]]]:
     def rows() -> Iterator[list[Any]]:
         pieces = (boards.values_list(*columns.values()) for boards in in_pieces(listed_ids(found)))
         for name, time, *rest in chain.from_iterable(pieces):
-            values = (round(value, 5) if isinstance(value, float) else value for value in rest)
+            values = [round(value, 5) if type(value) is float else value for value in rest]
             yield [name, time.astimezone(zone).replace(tzinfo=None, microsecond=0), *values]
 
     return list(columns), rows()

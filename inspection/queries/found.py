@@ -18,6 +18,7 @@ from .selection import MARKS, STATES, UNMEASURED, Selection
 from .totals import Tally, Totals
 
 _USUAL_DAYS = 14
+_ANY_MARKS: dict[str, Any] = {"source": "", "marks": "", "face": "", "cell": None}
 # A row is wanted if both its kind and its batch pass, and one of them is of the species.
 _FAILS, _PASSES, _OF_SPECIES = 0, 1, 2
 
@@ -34,11 +35,12 @@ class Found:
     ledger: Ledger = field(default_factory=Ledger)
     batch_ids: frozenset[int] | None = None
     is_wanted: Callable[[Kind], bool] = lambda kind: True
-    # What has been worked out already; the first two are shared too.
+    # What has been worked out already; the first four are shared too.
     _markings: MutableMapping[Block, dict[Hashable, Column]] = field(default_factory=WeakKeyDictionary)
     _graded: dict[Hashable, Column] = field(default_factory=dict)
+    _rows_by_choice: dict[Hashable, dict[int, Column]] = field(default_factory=dict)
+    _boards_by_choice: dict[Hashable, MutableMapping[Block, Column]] = field(default_factory=dict)
     _variants: dict[Selection, "Found"] = field(default_factory=dict, init=False)
-    _own_boards: MutableMapping[Block, Column] = field(default_factory=WeakKeyDictionary, init=False)
     _own_marks: MutableMapping[Block, Column] = field(default_factory=WeakKeyDictionary, init=False)
 
     def but(self, **changes: Any) -> "Found":
@@ -50,7 +52,8 @@ class Found:
         return replace(self, batch_ids=frozenset(ids) if self.batch_ids is None else self.batch_ids.intersection(ids))
 
     def only(self, is_wanted: Callable[[Kind], bool]) -> "Found":
-        return replace(self, is_wanted=lambda kind: self.is_wanted(kind) and is_wanted(kind))
+        was_wanted = self.is_wanted
+        return replace(self, is_wanted=lambda kind: was_wanted(kind) and is_wanted(kind))
 
     @cached_property
     def tally(self) -> Tally:
@@ -75,17 +78,23 @@ class Found:
 
     def blocks(self, numbers: list[int] | None = None) -> Iterator[tuple[Block, Column]]:
         """Each with which of its boards are chosen."""
+        known = self._boards_by_choice.setdefault(self._choice, WeakKeyDictionary())
         for block, counts in self.ledger.blocks(self.numbers if numbers is None else numbers):
-            if block not in self._own_boards:
-                self._own_boards[block] = self._chosen_boards(block, counts)
-            yield block, self._own_boards[block]
+            if block not in known:
+                known[block] = self._chosen_boards(block, counts)
+            yield block, known[block] & self._marked(block) if self.chosen.is_by_marks else known[block]
 
     def marks(self) -> Iterator[tuple[Block, Column]]:
         """Of its boards, those that it chose them for; or all."""
-        for block, own in self.but(source="", marks="", face="", cell=None).blocks():
+        for block, own in self.but(**_ANY_MARKS).blocks():
             if block not in self._own_marks:
                 self._own_marks[block] = self._chosen_marks(block, own)
             yield block, self._own_marks[block]
+
+    @cached_property
+    def _choice(self) -> Hashable:
+        """All that chooses its boards, marks aside."""
+        return self.chosen.but(**_ANY_MARKS), self.batch_ids, self.is_wanted
 
     def _chosen_boards(self, block: Block, own: Column) -> Column:
         rows, boards = block.rows, block.boards
@@ -94,9 +103,7 @@ class Found:
         if np.any(self._at_edges(rows)):
             times = rows.quarter.astype(np.int64).take(boards.row) * QUARTER_MICROSECONDS + boards.microsecond
             own &= (self._span[0] <= times) & (times < self._span[1])
-        if self.chosen.name:
-            own &= block.named(self.chosen.name)
-        return own & self._marked(block) if self.chosen.is_by_marks else own
+        return own & block.named(self.chosen.name) if self.chosen.name else own
 
     def _marked(self, block: Block) -> Column:
         known = self._markings.setdefault(block, {})
@@ -157,14 +164,15 @@ class Found:
         """The first and the last that its period touches."""
         return self._span[0] // QUARTER_MICROSECONDS, (self._span[1] - 1) // QUARTER_MICROSECONDS
 
-    @cached_property
+    @property
     def _wanted_rows(self) -> dict[int, Column]:
         """Of the sums of each block that has any."""
-        (first, last), sums = self._quarters, self.ledger.sums.items()
-        masks = {
-            n: self._wanted(one.rows) for n, one in sums if first <= one.last_quarter and one.first_quarter <= last
-        }
-        return {number: wanted for number, wanted in masks.items() if wanted.any()}
+        if self._choice not in self._rows_by_choice:
+            (first, last), sums = self._quarters, self.ledger.sums.items()
+            near = {n: one.rows for n, one in sums if first <= one.last_quarter and one.first_quarter <= last}
+            masks = {number: wanted for number, rows in near.items() if (wanted := self._wanted(rows)).any()}
+            self._rows_by_choice[self._choice] = masks
+        return self._rows_by_choice[self._choice]
 
     def _wanted(self, rows: Rows) -> Column:
         is_known = rows.kind.max(initial=-1) < len(self._kind_grades)  # a newer block may bring a new kind

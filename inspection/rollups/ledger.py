@@ -15,6 +15,7 @@ from .reading import read_block
 
 CHANGED = -1  # in place of a block's number
 _MOST_CHANGED = 5000
+_MOST_CHANGED_MEANWHILE = 30_000  # a restatement changes boards as fast as they are rolled up
 _FETCHED_AT_ONCE = 64
 _KEPT_BYTES = {"sums": 100_000_000, "boards": 300_000_000}
 
@@ -39,9 +40,10 @@ class Ledger:
     """Make one for a request. Changes are read before blocks, so a block made meanwhile loses no board."""
 
     def __init__(self) -> None:
-        noted = ChangedBoard.objects.values_list("board_id", flat=True).distinct()
-        while len(changed := list(noted[: _MOST_CHANGED + 1])) > _MOST_CHANGED:  # no worker has got to them
+        noted, most = ChangedBoard.objects.values_list("board_id", flat=True).distinct(), _MOST_CHANGED
+        while len(changed := list(noted[: most + 1])) > most:  # no worker has got to them
             upkeep.roll_up()
+            most = _MOST_CHANGED_MEANWHILE
         self._changed, self._fresh = np.array(changed, np.int64), read_block("in", changed)
         self._stamps = dict(Rollup.objects.order_by("number").values_list("number", "stamp"))
         self._touched = sorted({pk // upkeep.BLOCK_BOARDS for pk in changed}.intersection(self._stamps))

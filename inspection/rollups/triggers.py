@@ -38,9 +38,9 @@ def _triggers() -> Iterator[tuple[str, str, str]]:
 
 
 def _installed() -> list[str]:
-    names = "name FROM sqlite_master" if connection.vendor == "sqlite" else "tgname FROM pg_trigger"
+    own_schema = "tgname FROM pg_trigger WHERE pg_table_is_visible(tgrelid)"
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {names}")
+        cursor.execute(f"SELECT {'name FROM sqlite_master' if connection.vendor == 'sqlite' else own_schema}")
         return [name for (name,) in cursor.fetchall() if name.startswith(_PREFIX)]
 
 

@@ -20,7 +20,7 @@ _RECENT = timedelta(days=7)
 def audited_classes() -> list[str]:
     """Those that can decide a verdict. An auditor need not outline a board's hundred knots."""
     books = default_book(), *RuleBook.objects.filter(is_default=False)
-    deciding = Q(kind="periodic") | Q(name__in={name for book in books for name in book.newest.value.defects})
+    deciding = Q(kind="periodic") | Q(name__in={name for book in books for name in book.newest.value.least_mm})
     return list(DefectClass.objects.filter(deciding).values_list("name", flat=True))
 
 

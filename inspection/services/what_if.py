@@ -67,12 +67,12 @@ def _extents_of(packed: Coalesce) -> Case:
 def what_if(boards: QuerySet[Board], draft: RuleSet, most: int) -> WhatIf:
     """The newest judged boards, but for overridden ones. Both sides are valued at the draft's prices."""
     rules, found, largest = draft.value, WhatIf(), list[tuple[int, int]]()
-    defects, best_length, worth = rules.defects, cache(rules.best_length), cache(rules.worth)
+    least_mm, best_length, worth = rules.least_mm, cache(rules.best_length), cache(rules.worth)
     boards = boards.filter(JUDGED, verdict__override=None).order_by("-id")
     packed = _extents_of(Coalesce("verdict__packed", "verdict__inspection__packed", output_field=BinaryField()))
     rows = boards.values_list("pk", "summary__outcome", "summary__length_mm", "summary__lost_mm", section_m2(), packed)
     for pk, outcome, length_mm, lost_mm, section, stored in rows[:most].iterator(200):
-        seen_mm, extents = unpack_extents(bytes(stored), defects)
+        seen_mm, extents = unpack_extents(bytes(stored), least_mm)
         after = "accept", length_mm
         if breaches := find_breaches(extents, rules):
             keep = best_length(longest_mm(breaches, seen_mm))

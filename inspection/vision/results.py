@@ -2,13 +2,14 @@
 
 import json
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
+import orjson
 
 from .arrays import Points
 from .geometry import Affine, Box, bounds
@@ -184,16 +185,17 @@ def _parts(packed: bytes) -> tuple[bytes, bytes]:
     return packed[5:end], packed[end:]
 
 
-def unpack_extents(packed: bytes, defects: Collection[str]) -> tuple[int, Sequence[Extent | Finding]]:
-    """The length that every face shows, and the findings of these classes. Far quicker than the whole result."""
+def unpack_extents(packed: bytes, least_mm: Mapping[str, float]) -> tuple[int, Sequence[Extent | Finding]]:
+    """The length that every face shows, and the findings of these classes. Far quicker than the whole result.
+
+    Those under the size that is given for their class may be left out.
+    """
     if not (head := _parts(packed)[0]):
-        return (result := unpack(packed, defects)).seen_mm, result.findings
-    text, read, extents = zlib.decompress(head).decode(), json.JSONDecoder().raw_decode, list[Extent]()
-    for defect in defects:  # most findings are knots that no rule asks about, and are not even parsed
-        key = f"{json.dumps(defect)}:"
-        if (start := max(text.find(f"{{{key}"), text.find(f",{key}"))) >= 0:
-            extents += [Extent(defect, *row) for row in read(text, start + 1 + len(key))[0]]
-    return read(text, 1)[0], extents
+        return (result := unpack(packed, least_mm)).seen_mm, result.findings
+    seen_mm, rows = orjson.loads(zlib.decompress(head))
+    return seen_mm, [
+        Extent(defect, *row) for defect, least in least_mm.items() for row in rows.get(defect, ()) if row[3] >= least
+    ]
 
 
 def _outlines(steps: Sequence[Sequence[int]]) -> list[Points]:

@@ -53,8 +53,9 @@ class Rules:
     prices: Mapping[int, float] = field(default_factory=dict)  # of a metre or a cubic metre, for every length or none
 
     @property
-    def defects(self) -> frozenset[str]:
-        return frozenset(limit.defect for limit in self.limits)
+    def least_mm(self) -> dict[str, float]:
+        """For each class that is limited, the smallest finding that matters."""
+        return {limit.defect: limit.from_mm for limit in sorted(self.limits, key=lambda limit: -limit.from_mm)}
 
     def value(self, length_mm: int) -> float:
         """Of an allowed length. With no prices, a metre is as good as any other."""

@@ -7,7 +7,9 @@ from datetime import UTC, datetime, timedelta
 import openpyxl
 import pytest
 from django.urls import reverse
+from openpyxl.utils.escape import unescape
 
+from inspection.formats.spreadsheet import write_excel
 from inspection.models import Board, DefectClass, Mark, Restatement, Summary, User, Verdict
 from inspection.services.batches import delete_batch
 from inspection.services.inspecting import queue_boards
@@ -131,6 +133,16 @@ def test_tables_hold_real_numbers_and_times_and_text_stays_text(manager, boards)
     ]
     assert (table[4]["verdict"], table[4]["lost_mm"]) == ("review", "")
     assert b"<b>x" not in manager.get("/?supplier=<b>x</b>").content
+
+
+def test_a_workbook_keeps_any_text_and_tells_numbers_from_truths():
+    texts, others = [" a <b> & c\n", "Pä\x07\r", "_x0041_", '<row r="2"></row>'], [1, True, 1.5e-05, None]
+    write_excel(file := io.BytesIO(), list("abcd"), [texts, others, ["x" * 40_000, "", 0, False]])
+    for read_only in (False, True):
+        _, first, second, third = openpyxl.load_workbook(file, read_only).active.iter_rows(max_col=4, values_only=True)
+        assert list(map(unescape, first)) == texts
+        assert repr([*second, *third[1:]]) == repr([*others, None, 0, False])
+        assert len(third[0]) == 32_767
 
 
 def test_boards_from_before_summaries_get_theirs(manager, boards):

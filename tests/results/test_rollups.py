@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inspection.api.paging import Pages
-from inspection.models import Audit, Batch, Board, ChangedBoard, Line, Roller, Rollup, User
+from inspection.models import Audit, Batch, Board, ChangedBoard, Line, Roller, Rollup, Summary, User
 from inspection.queries import doubts
 from inspection.queries.found import Found
 from inspection.queries.listing import Listing, ids_between, neighbours
@@ -199,6 +199,36 @@ def test_with_no_worker_a_page_rolls_up_many_changes_itself(manager, monkeypatch
     monkeypatch.setattr(ledger, "_MOST_CHANGED", 3)
     store(batch(), *[CUT] * 4)
     assert (manager.get("/boards").context["totals"].trim, ChangedBoard.objects.count()) == (4, 0)
+
+
+def test_a_page_does_not_wait_for_a_restatement_that_keeps_changing_boards(manager, monkeypatch):
+    store(batch(), *[CUT] * 4)
+    roll_up, slices = upkeep.roll_up, iter(range(3))
+
+    def outrun():
+        roll_up()
+        Summary.objects.update(lost_mm=next(slices) + 100)
+
+    monkeypatch.setattr(ledger, "_MOST_CHANGED", 3)
+    monkeypatch.setattr(upkeep, "roll_up", outrun)
+    assert Found(Selection()).totals.lost_mm == 400
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="it has no schemas")
+def test_the_triggers_of_an_installation_in_another_schema_are_not_its_own(db):
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE SCHEMA other CREATE TABLE inspection_board (id bigint)")
+        cursor.execute(
+            "CREATE TRIGGER note_change_0 BEFORE UPDATE ON other.inspection_board "
+            "FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"
+        )
+    assert triggers.are_installed()
+
+
+def test_a_page_of_findings_covers_fifty_boards(manager):
+    store(batch(), *[CUT] * 51)
+    page = manager.get("/api/v1/findings", headers={"Authorization": f"Bearer {create_token('T', User.objects.get())}"})
+    assert [row["outline_mm"] for row in page.json()["results"]] == [CUT.findings[0].outline_mm.tolist()] * 50
 
 
 def test_what_was_written_without_the_triggers_is_rolled_up_anew(transactional_db):
