@@ -10,7 +10,7 @@ from django.core.management import get_commands
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
-from inspection.api.access import takes_token
+from inspection.api.access import is_for_api
 
 from .models import Change
 
@@ -48,5 +48,4 @@ def _origin() -> tuple[str, str]:
         return "", f"command {command}" if command != "start" and command in get_commands() else _ITSELF
     if request.method in ("GET", "HEAD"):  # the first rules and model are stored when they are first read
         return "", _ITSELF
-    is_api = request.resolver_match and takes_token(request.resolver_match.func)
-    return request.user.get_username(), f"{'API' if is_api else 'page'}, from {client_address(request)}"
+    return request.user.get_username(), f"{'API' if is_for_api(request) else 'page'}, from {client_address(request)}"

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, F, Max, Q, QuerySet, Value, When
+from django.db.models import Case, F, Q, QuerySet, Value, When
 
 from inspection.models import Batch, Board, DefectClass, LabelRevision
 from inspection.services import originals
 from inspection.services.audits import kept_for_audit
-from inspection.services.labels import stored_shapes
+from inspection.services.labels import current_damage_labels, stored_shapes
 from inspection.vision.camera import FaceView
 from inspection.vision.face import Picture
 from inspection.vision.pipeline import load_pictures
@@ -33,10 +33,7 @@ def labelled_batches(task: str) -> QuerySet[Batch]:
 
 
 def current_labels(batches: Collection[Batch] | QuerySet[Batch]) -> QuerySet[LabelRevision]:
-    newest = LabelRevision.objects.order_by().values("board").annotate(newest=Max("id")).values("newest")
-    return LabelRevision.objects.filter(
-        originals.intact("board"), pk__in=newest, is_about_damage=True, board__batch__in=batches
-    )
+    return current_damage_labels().filter(originals.intact("board"), board__batch__in=batches)
 
 
 def damage_labels(batches: Collection[Batch] | QuerySet[Batch]) -> QuerySet[LabelRevision]:

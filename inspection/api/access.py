@@ -20,6 +20,10 @@ def takes_token(view: Any) -> bool:
     return BearerToken in getattr(getattr(view, "cls", None), "authentication_classes", ())
 
 
+def is_for_api(request: HttpRequest) -> bool:
+    return request.resolver_match is not None and takes_token(request.resolver_match.func)
+
+
 class BearerToken(TokenAuthentication):
     keyword = "Bearer"
 

@@ -15,7 +15,7 @@ from . import pictures
 from .book import pin_example
 from .corrections import read_sheet, save_sheet
 from .originals import intact
-from .sheets import Item, as_label
+from .sheets import Item
 
 PAGE_SIZE = 60
 _BOARDS_PER_PAGE, _DISPUTED_BOARDS = 200, 300
@@ -117,7 +117,7 @@ def change_items(chosen: Iterable[tuple[int, str]], action: str, defect: str, au
 
 
 def _changed(item: Item, action: str, defect: str, result: BoardResult) -> Item:
-    shape = as_label(item.shape, item.face, result) if item.state == "rejected" else item.shape
+    shape = item.unrejected(result)
     if action == "reject":
         shape = replace(shape, kind="absent")
     return Item(item.face, replace(shape, defect=defect) if action == "reclassify" else shape)

@@ -8,20 +8,17 @@ from functools import partial
 from itertools import chain
 from pathlib import PurePosixPath
 
-from django.db.models import Max
-
 from ..formats import BadFile
 from ..formats.label_export import Exported, Files, write_coco, write_yolo
 from ..models import Board, DefectClass, Image, LabelRevision
 from ..vision.geometry import clip_outline
 from . import originals
-from .labels import stored_shapes
+from .labels import current_damage_labels, stored_shapes
 
 
 def export_labels(format_name: str, polygons: bool = False) -> Files:
     """Synthetic boards are left out if there are real ones. Images that are gone are named in `left-out.txt`."""
-    newest = LabelRevision.objects.order_by().values("board").annotate(newest=Max("id")).values("newest")
-    revisions = LabelRevision.objects.filter(pk__in=newest, is_about_damage=True, board__deleted_at=None)
+    revisions = current_damage_labels().filter(board__deleted_at=None)
     real = revisions.filter(board__batch__synthetic=False)
     revisions = (real if real.exists() else revisions).select_related("board__batch").order_by("board_id")
     labelled = [

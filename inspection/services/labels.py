@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+from django.db.models import Max, QuerySet
 
 from ..formats.labels import ImageLabels, LabelSet
 from ..models import Board, DefectClass, LabelRevision, User
@@ -14,6 +15,12 @@ from ..vision.classes import CLASSES, defect_class
 from ..vision.geometry import Shape, is_box
 
 Images = dict[str, dict[str, Any]]  # as in a revision
+
+
+def current_damage_labels() -> QuerySet[LabelRevision]:
+    """Each board's newest revision, unless that is only about the species."""
+    newest = LabelRevision.objects.order_by().values("board").annotate(newest=Max("id")).values("newest")
+    return LabelRevision.objects.filter(pk__in=newest, is_about_damage=True)
 
 
 def add_usual_classes(**signal: object) -> None:

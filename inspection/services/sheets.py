@@ -33,6 +33,10 @@ class Item:
     def state(self) -> Literal["open", "label", "rejected"]:
         return "open" if self.finding else "rejected" if self.shape.kind == "absent" else "label"
 
+    def unrejected(self, result: BoardResult) -> Shape:
+        """Its shape, with the kind of label that it is or would be."""
+        return as_label(self.shape, self.face, result) if self.state == "rejected" else self.shape
+
 
 def labelled_items(result: BoardResult, revision: LabelRevision | None) -> dict[str, Item]:
     images = revision.images if revision else {}

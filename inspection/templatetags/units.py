@@ -16,7 +16,7 @@ def percent(share: float) -> str:
 
 @register.filter
 def points(change: float) -> str:
-    return f"{100 * change:+.1f}".replace("-", "−")
+    return f"{100 * change:+z.1f}".replace("-", "−")
 
 
 @register.filter

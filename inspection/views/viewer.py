@@ -14,7 +14,7 @@ from ..queries.classes import defect_classes, species_titles
 from ..services import originals, pictures
 from ..services.audits import audited_classes
 from ..services.corrections import Sheet, read_sheet
-from ..services.sheets import Item, as_label
+from ..services.sheets import Item
 from ..services.verdicts import corrected_result
 from ..vision.geometry import Shape
 from ..vision.render import MARGIN_MM
@@ -112,7 +112,7 @@ def _item(key: str, item: Item, result: BoardResult) -> dict[str, Any]:
         "id": key,
         "defect": item.shape.defect,
         "face": item.face,
-        "kind": (as_label(item.shape, item.face, result) if item.state == "rejected" else item.shape).kind,
+        "kind": item.unrejected(result).kind,
         "state": item.state,
         "score": item.finding and item.finding.score,
         "outline": item.shape.outline.round(2).ravel().tolist(),

@@ -96,7 +96,7 @@ def summary(board: str, result: BoardResult, verdict: Verdict) -> str:
 
 
 def metres(length_mm: float) -> str:
-    return f"{length_mm / 1000:.2f}"
+    return f"{length_mm / 1000:z.2f}"
 
 
 def _acceptance(result: BoardResult, rules: Rules) -> str:

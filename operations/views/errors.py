@@ -6,7 +6,7 @@ import sys
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from inspection.api.access import takes_token
+from inspection.api.access import is_for_api
 from inspection.jobs.outages import is_server_away
 from inspection.services import disk
 from inspection.services.originals import OriginalGone
@@ -20,7 +20,7 @@ def is_from_script(request: HttpRequest) -> bool:
 
 def refusal(request: HttpRequest, status: int, title: str, text: str) -> HttpResponse:
     """The page of a failure has no navigation, which would need the database."""
-    if is_from_script(request) or (request.resolver_match and takes_token(request.resolver_match.func)):
+    if is_from_script(request) or is_for_api(request):
         return JsonResponse({"detail": text}, status=status)
     page = render_to_string("refusal.html", {"title": title, "text": text}, request if status < 500 else None)
     return HttpResponse(page, status=status)

@@ -39,6 +39,7 @@ def board(*findings, top=4850, bottom=4850):
             "Cut at 3.90 m, which leaves 3.90 m of 4.85 m",
         ),
         (board(finding("crack", 0, 400, face="bottom")), "trim", (650, 4850), "Crack from 0.00 to 0.40 m (bottom)"),
+        (board(finding("crack", -0.3, 400)), "trim", (650, 4850), "Crack from 0.00 to 0.40 m"),
         (
             board(finding("crack", 0, 400), finding("knot_missing", 4500, 4520)),
             "trim",

@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from inspection.formats import BadFile
 from inspection.formats.label_export import FORMATS
+from inspection.management.failures import cannot_write
 from inspection.services.label_exports import export_labels
 from inspection.vision.decode import UnreadableImage
 
@@ -29,5 +30,5 @@ class Command(BaseCommand):
         except (BadFile, UnreadableImage) as error:
             raise CommandError(error, returncode=2) from None
         except OSError as error:
-            raise CommandError(f"Cannot write {error.filename}: {error.strerror}.", returncode=2) from None
+            raise cannot_write(error) from None
         self.stdout.write(f"Labelled images written: {images}.")

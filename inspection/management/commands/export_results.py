@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from inspection.formats.report import open_writers
+from inspection.management.failures import cannot_write
 from inspection.models import Board, Image
 from inspection.queries.records import stored_record
 
@@ -29,7 +30,7 @@ class Command(BaseCommand):
             try:
                 writers = open_writers(json, csv, files)
             except OSError as error:
-                raise CommandError(f"Cannot write {error.filename}: {error.strerror}.", returncode=2) from None
+                raise cannot_write(error) from None
             for board in boards.iterator(chunk_size=200):
                 if board.job_id or board.verdict is None:
                     waiting += 1

@@ -11,6 +11,7 @@ from inspection.formats import BadFile
 from inspection.formats.files import find_images, is_zip
 from inspection.formats.label_files import read_labels
 from inspection.formats.manifest import COLUMNS, read_manifest
+from inspection.management.failures import cannot_write
 from inspection.models import Line
 from inspection.services import disk
 from inspection.services.importing import Delivery, Receipt, check, import_boards, line_patterns
@@ -47,7 +48,7 @@ class Command(BaseCommand):
                 f"{error} Then repeat this command, which goes on where it stopped.", returncode=2
             ) from None
         except OSError as error:
-            raise CommandError(f"Cannot write {error.filename}: {error.strerror}.", returncode=2) from None
+            raise cannot_write(error) from None
         self._report(delivery, receipt, options.dry_run)
         if receipt.refused:
             raise CommandError(f"Files refused: {len(receipt.refused)}.", returncode=1)

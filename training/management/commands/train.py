@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from inspection.arguments import number_between
+from inspection.management.failures import cannot_write
 from inspection.services.model_store import local_folder
 from inspection.vision.card import DECISION_RULES, TASKS
 from inspection.vision.model_folder import read_card
@@ -78,7 +79,7 @@ class Command(BaseCommand):
         except CannotTrain as error:
             raise CommandError(error) from None
         except OSError as error:
-            raise CommandError(f"Cannot write {error.filename}: {error.strerror}.") from None
+            raise cannot_write(error, returncode=1) from None
         folder = local_folder(model)
         print_scores(read_card(folder))
         if options.out:

@@ -1,0 +1,7 @@
+"""How commands report a failure that several of them can meet."""
+
+from django.core.management.base import CommandError
+
+
+def cannot_write(error: OSError, returncode: int = 2) -> CommandError:
+    return CommandError(f"Cannot write {error.filename}: {error.strerror}.", returncode=returncode)
