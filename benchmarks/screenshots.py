@@ -1,0 +1,67 @@
+"""Take the pictures of the README and the guides, from the demo's synthetic boards.
+
+python -m benchmarks.screenshots DATA
+
+DATA is a data folder that `demo` has filled. One that does not exist is filled first.
+"""
+
+import argparse
+import io
+import sys
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from tests.browser import manager
+from tests.installation import ROOT, Installation
+
+PICTURES, WIDTH_PX, HEIGHT_PX = ROOT / "docs/pictures", 1280, 720
+NEW_ACCOUNT = """if True:
+    from inspection.models import User
+    User.objects.filter(username="maija").exists() or User.objects.create_superuser("maija", password="spruce and pine")
+"""
+
+
+def save(page, name, height_px=HEIGHT_PX):
+    page.set_viewport_size({"width": WIDTH_PX, "height": height_px})
+    page.mouse.move(0, 0)
+    page.wait_for_timeout(1500)  # for the tiles of the new view
+    file = PICTURES / f"{name}.webp"
+    Image.open(io.BytesIO(page.screenshot())).save(file, quality=85, method=6)
+    print(f"{file.relative_to(ROOT)}: {file.stat().st_size // 1000} kB")
+
+
+def look_around(page, url):
+    page.goto(url)
+    save(page, "dashboard")
+    page.get_by_role("link", name="Edger feed, upper").first.click()
+    save(page, "roller")
+    page.goto(f"{url}/boards?verdict=trim&reason=roller_marks")
+    page.locator(".boards a:has(.verdict)").first.click()
+    save(page, "board")
+    page.get_by_role("link", name="Edit", exact=True).click()
+    save(page, "editor")
+    page.goto(f"{url}/system")
+    save(page, "system")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data.resolve()
+    PICTURES.mkdir(exist_ok=True)
+    with Installation(data) as installation, sync_playwright() as playwright:
+        if not data.exists() and (done := installation.manage("demo")).returncode:
+            sys.exit(done.stderr)
+        if installation.query("SELECT DISTINCT synthetic FROM inspection_batch") != [(True,)]:
+            sys.exit(f"{data} must hold the demo's boards and no others. Name a new folder.")
+        installation.shell(NEW_ACCOUNT)
+        installation.start()
+        page = manager.launch(playwright).new_page(viewport={"width": WIDTH_PX, "height": HEIGHT_PX})
+        manager.sign_in(page, installation, "maija")
+        look_around(page, installation.url)
+
+
+if __name__ == "__main__":
+    main()
