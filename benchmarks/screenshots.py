@@ -34,16 +34,20 @@ def save(page, name, height_px=HEIGHT_PX):
 
 def look_around(page, url):
     page.goto(url)
-    save(page, "dashboard")
+    save(page, "dashboard", 765)
     page.get_by_role("link", name="Edger feed, upper").first.click()
-    save(page, "roller")
+    save(page, "roller", 770)
     page.goto(f"{url}/boards?verdict=trim&reason=roller_marks")
     page.locator(".boards a:has(.verdict)").first.click()
     save(page, "board")
+    page.goto(f"{url}/boards?reason=other_damage")
+    page.locator(".boards a:has(.verdict)").first.click()
     page.get_by_role("link", name="Edit", exact=True).click()
+    page.wait_for_selector("#editor")
+    page.locator("tbody tr", has_text="cut away").first.click()
     save(page, "editor")
-    page.goto(f"{url}/system")
-    save(page, "system")
+    page.goto(f"{url}/system/storage")
+    save(page, "storage", 460)
 
 
 def main():

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -79,7 +80,13 @@ def group_pitches(counts: Mapping[float, int]) -> list[PitchGroup]:
     """Commonest first. Every pitch is in one group, and their ranges do not overlap."""
     pitches, left, groups = sorted(counts), dict(counts), list[PitchGroup]()
     reach = 1 + 2 * PITCH_TOLERANCE
-    for peak in sorted(pitches, key=lambda pitch: -counts[pitch]):
+    sums, close = [0, *accumulate(counts[pitch] for pitch in pitches)], 1 + PITCH_TOLERANCE / 4
+
+    def crowd(pitch: float) -> tuple[int, int]:
+        """Among few runs, the commonest value alone may lie at the edge of one roller's, and split them in two."""
+        return sums[bisect_right(pitches, pitch * close)] - sums[bisect_left(pitches, pitch / close)], counts[pitch]
+
+    for peak in sorted(pitches, key=crowd, reverse=True):
         if peak not in left:
             continue
         # What earlier groups have taken lies around their peaks, so it never falls between two of these.

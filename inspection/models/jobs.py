@@ -52,3 +52,7 @@ class Heartbeat(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} on {self.host}"
+
+    @property
+    def queue_names(self) -> list[str]:
+        return self.queues.split(",")

@@ -107,6 +107,11 @@ def test_every_pitch_is_in_exactly_one_group(pitches):
     assert all(sum(group.from_mm <= pitch <= group.to_mm for group in groups) == 1 for pitch in pitches)
 
 
+def test_the_few_runs_of_one_roller_stay_together():
+    pitches = [13.45, 13.45, 13.67, 13.72, 13.75, 13.8, 13.81, 13.86, 13.89, 13.97, 19.0]
+    assert [(group.from_mm, group.to_mm) for group in group_pitches(Counter(pitches))] == [(13.45, 13.97), (19.0, 19.0)]
+
+
 def test_steady_damage_has_no_onset():
     random = np.random.default_rng(0)
     assert sum(episode(random.binomial(30, 0.05, 300).tolist(), [30] * 300) is not None for _ in range(40)) <= 1
