@@ -58,7 +58,7 @@ class TrainingForm(forms.Form):
         self.task, self.labelled = task, labelled_batches(task)
         length = "normal" if task == "damage" else "quick"
         usual = {"batches": [batch.pk for batch in self.labelled], "length": length, "seed": 0, "rule": "mean"}
-        super().__init__(data or usual, label_suffix="")
+        super().__init__(data or usual)
         self.fields["batches"] = forms.ModelMultipleChoiceField(
             self.labelled,
             label="Which boards",

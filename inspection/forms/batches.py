@@ -21,10 +21,6 @@ class GoodsForm(forms.ModelForm):
             for name in ("supplier", "product", "customer", "declared_species", "shift")
         }
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.label_suffix = ""
-
 
 class BatchForm(GoodsForm):
     time = MomentField(required=False, help_text="By default, that of its first image.")
@@ -59,7 +55,7 @@ class CameraForm(forms.ModelForm):
 
     def __init__(self, *args: Any, needs_scale: bool = True, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.label_suffix, self._needs_scale = "", needs_scale
+        self._needs_scale = needs_scale
         along = self.fields["along"]
         assert isinstance(along, forms.ChoiceField)
         along.choices = [("", "As the pictures show"), *list(along.choices)[1:]]  # type: ignore[arg-type]

@@ -32,7 +32,6 @@ class SelectionForm(forms.Form):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.label_suffix = ""
         for name, field in self.fields.items():
             field.required = False
             if name in _HIDDEN:

@@ -52,7 +52,7 @@ class NamesForm(forms.Form):
                 values["name_pattern"] = pattern_from_example(self.paths, self.example, *said)
             except BadPattern as error:
                 self.problem = str(error)
-        super().__init__(values, label_suffix="")
+        super().__init__(values)
         for name, field in self.fields.items():
             field.widget.attrs["size"] = 30 if name == "name_pattern" else 12
         self.pattern = self.cleaned_data["name_pattern"] if self.is_valid() else usual

@@ -18,7 +18,6 @@ class ReportForm(forms.Form):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.label_suffix = ""
         if field := self.fields.get("batch"):
             offered = [*Batch.objects.order_by("-id")[:_OFFERED_BATCHES], self.initial.get("batch")]
             names = {one.pk: ", ".join(filter(None, [one.name, one.supplier, one.product])) for one in offered if one}

@@ -67,7 +67,7 @@ class OverrideForm(forms.Form):
     reason = forms.CharField(max_length=500, error_messages={"required": "Give a reason."})
 
     def __init__(self, data: Any, length_mm: float | None) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         self._length_mm = length_mm or _FURTHEST_MM
 
     def clean(self) -> None:

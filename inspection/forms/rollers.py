@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.utils import timezone
 
@@ -38,10 +36,6 @@ class RollerForm(forms.ModelForm):
             "fitted_at",
             "removed_at",
         ]
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.label_suffix = ""
 
     def clean(self) -> None:
         super().clean()

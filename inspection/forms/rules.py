@@ -55,7 +55,7 @@ class BookForm(forms.ModelForm):
             "currency": Mill.current().currency,
             "reprices": is_unpriced,
         }
-        super().__init__(data, instance=book, initial=initial, label_suffix="")
+        super().__init__(data, instance=book, initial=initial)
         if book.is_default:
             del self.fields["products"], self.fields["customers"]
 

@@ -21,16 +21,13 @@ class SignIn(views.LoginView):
     template_name = "accounts/sign_in.html"
     redirect_authenticated_user = True
 
-    def get_form_kwargs(self) -> dict[str, Any]:
-        return super().get_form_kwargs() | {"label_suffix": ""}
-
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs, no_accounts=not User.objects.exists())
 
 
 def first_account(request: HttpRequest, token: str) -> HttpResponse:
     if is_valid_token(token):
-        form = FirstAccountForm(request.POST or None, label_suffix="")
+        form = FirstAccountForm(request.POST or None)
         if not form.is_valid():
             return render(request, "accounts/first_account.html", {"form": form})
         user = form.save(commit=False)

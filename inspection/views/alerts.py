@@ -55,7 +55,7 @@ def _control_chart(place: LineMonitor, until: datetime) -> Chart | None:
 
 def alert_page(request: HttpRequest, alert_id: int) -> HttpResponse:
     alert = get_object_or_404(Alert.objects.select_related("line", "acknowledged_by"), pk=alert_id)
-    form = AcknowledgeForm(request.POST or None, label_suffix="")
+    form = AcknowledgeForm(request.POST or None)
     if form.is_valid():
         acknowledge(alert, signed_in(request), **form.cleaned_data)
         return redirect(alert)
@@ -76,13 +76,9 @@ def delivery_page(request: HttpRequest) -> HttpResponse:
     mill = Mill.to_change()
     initial = {"address": mill.address or request.build_absolute_uri("/")}
     settings = MillForm(
-        request.POST if "settings" in request.POST else None,
-        instance=mill,
-        initial=initial,
-        label_suffix="",
-        prefix="mill",
+        request.POST if "settings" in request.POST else None, instance=mill, initial=initial, prefix="mill"
     )
-    form = DestinationForm(request.POST if "add" in request.POST else None, label_suffix="")
+    form = DestinationForm(request.POST if "add" in request.POST else None)
     if settings.is_valid():
         settings.save(commit=False).save(update_fields=list(settings.fields))
         messages.success(request, "Saved.")

@@ -94,9 +94,9 @@ def _steps(draft: LineDraft) -> dict[str, Any]:
     measured = {face.name: face for face in result.faces} if result else {}
     faces: list[dict[str, Any]] = []
     for name, slots in grouping.boards[0].faces.items():
-        view, options = draft.setup.view(name), {"label_suffix": "", "auto_id": f"face{len(faces)}-%s"}
-        pixel_form = PixelForm(initial=view.scale and vars(view.scale), **options)  # type: ignore[arg-type]
-        drag_form = DragForm(**options)  # type: ignore[arg-type]
+        view, auto_id = draft.setup.view(name), f"face{len(faces)}-%s"
+        pixel_form = PixelForm(initial=vars(view.scale) if view.scale else None, auto_id=auto_id)
+        drag_form = DragForm(auto_id=auto_id)
         faces.append(
             {
                 "name": name,
@@ -111,8 +111,8 @@ def _steps(draft: LineDraft) -> dict[str, Any]:
         "faces": faces,
         "result": result,
         "opposite_faces": OPPOSITE_FACES,
-        "size_form": SizeForm(label_suffix=""),
-        "overlap_form": OverlapForm(initial={"overlap_mm": draft.overlap_mm}, label_suffix=""),
+        "size_form": SizeForm(),
+        "overlap_form": OverlapForm(initial={"overlap_mm": draft.overlap_mm}),
     }
 
 

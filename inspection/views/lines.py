@@ -43,7 +43,6 @@ def line_page(request: HttpRequest, line_id: int) -> HttpResponse:
     folder = WatchForm(
         posted("watch") if line.confirmed_at else None,
         instance=Watch.objects.filter(line=line).first() or Watch(line=line),
-        label_suffix="",
     )
     keep = KeepForm(folder.data or None, Source(line, is_stream=True), required=not context["watch"])
     if running.is_valid():

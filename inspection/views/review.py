@@ -16,7 +16,7 @@ from .boards import BOARDS_PER_PAGE
 
 
 def review_page(request: HttpRequest) -> HttpResponse:
-    form = ReviewSettingsForm(request.POST or None, instance=ReviewSettings.current(), label_suffix="")
+    form = ReviewSettingsForm(request.POST or None, instance=ReviewSettings.current())
     if form.is_valid():
         form.save()
         return redirect("review")

@@ -28,7 +28,7 @@ def rollers_page(request: HttpRequest) -> HttpResponse:
 
 def roller_page(request: HttpRequest, roller_id: int) -> HttpResponse:
     roller = get_object_or_404(Roller.objects.select_related("line"), pk=roller_id)
-    form = MaintenanceForm(request.POST or None, label_suffix="")
+    form = MaintenanceForm(request.POST or None)
     if form.is_valid():
         roller.log.create(author=signed_in(request), **form.cleaned_data)
         return redirect(request.get_full_path())

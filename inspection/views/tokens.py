@@ -17,9 +17,9 @@ class TokenForm(forms.Form):
 
 @never_cache
 def tokens_page(request: HttpRequest) -> HttpResponse:
-    form, secret = TokenForm(request.POST or None, label_suffix=""), None
+    form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        secret, form = create_token(form.cleaned_data["name"], signed_in(request)), TokenForm(label_suffix="")
+        secret, form = create_token(form.cleaned_data["name"], signed_in(request)), TokenForm()
     tokens = _tokens(request).select_related("user").order_by("-id")
     return render(request, "accounts/tokens.html", {"form": form, "secret": secret, "tokens": tokens})
 

@@ -15,7 +15,7 @@ from ..forms import NewUserForm, RoleForm
 
 
 def user_list(request: HttpRequest) -> HttpResponse:
-    form = NewUserForm(request.POST or None, label_suffix="")
+    form = NewUserForm(request.POST or None)
     if form.is_valid():
         messages.success(request, f"{form.save()} can now sign in.")
         return redirect("users")
@@ -25,8 +25,8 @@ def user_list(request: HttpRequest) -> HttpResponse:
 
 def user_page(request: HttpRequest, user_id: int) -> HttpResponse:
     account, is_reset = get_object_or_404(User, pk=user_id), "reset" in request.POST
-    role_form = RoleForm(None if is_reset else request.POST or None, initial=vars(account), label_suffix="")
-    password_form = SetPasswordForm(account, request.POST if is_reset else None, label_suffix="")
+    role_form = RoleForm(None if is_reset else request.POST or None, initial=vars(account))
+    password_form = SetPasswordForm(account, request.POST if is_reset else None)
     if password_form.is_valid():
         _save_password(request, password_form)
         return redirect("users")
@@ -44,7 +44,7 @@ def user_page(request: HttpRequest, user_id: int) -> HttpResponse:
 
 
 def own_account(request: HttpRequest) -> HttpResponse:
-    form = PasswordChangeForm(signed_in(request), request.POST or None, label_suffix="")
+    form = PasswordChangeForm(signed_in(request), request.POST or None)
     if not form.is_valid():
         return render(request, "operations/account.html", {"form": form})
     _save_password(request, form)

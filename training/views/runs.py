@@ -76,7 +76,7 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     highest = round_up(max((max(point[1:]) for point in run.curve), default=1))
     context = {
         "run": run,
-        "weights_form": WeightsForm(initial={"weights_folder": run.weights_folder}, label_suffix=""),
+        "weights_form": WeightsForm(initial={"weights_folder": run.weights_folder}),
         "minutes_left": math.ceil(run.minutes - run.seconds_done / 60),
         "share_done": run.seconds_done / 60 / run.minutes,
         "chart": line_chart("Error: lower is better", "minutes", series, run.minutes, highest),
