@@ -71,6 +71,20 @@ class Found:
     def totals(self) -> Totals:
         return self.tally.whole
 
+    def between(self, since: datetime, until: datetime) -> Totals:
+        """For many periods of few boards, which are gathered only once."""
+        rows, times = self._one_by_one
+        return Tally(rows.where((microseconds(since) <= times) & (times < microseconds(until))), self.ledger).whole
+
+    @cached_property
+    def _one_by_one(self) -> tuple[Rows, Column]:
+        parts, offsets = [], [np.zeros(0, np.int64)]
+        for block, own in self.blocks():
+            parts.append(block.row_for_each(places := np.flatnonzero(own)))
+            offsets.append(block.boards.microsecond.take(places))
+        rows = Rows.joined(parts)
+        return rows, rows.quarter.astype(np.int64) * QUARTER_MICROSECONDS + np.concatenate(offsets)
+
     @property
     def numbers(self) -> list[int]:
         """Of the blocks that may hold its boards."""
@@ -99,10 +113,10 @@ class Found:
     def _chosen_boards(self, block: Block, own: Column) -> Column:
         rows, boards = block.rows, block.boards
         if not (wanted := self._wanted(rows)).all():
-            own &= wanted.take(boards.row)
+            own = own & wanted.take(boards.row)
         if np.any(self._at_edges(rows)):
             times = rows.quarter.astype(np.int64).take(boards.row) * QUARTER_MICROSECONDS + boards.microsecond
-            own &= (self._span[0] <= times) & (times < self._span[1])
+            own = own & (self._span[0] <= times) & (times < self._span[1])
         return own & block.named(self.chosen.name) if self.chosen.name else own
 
     def _marked(self, block: Block) -> Column:

@@ -25,10 +25,10 @@ class MarkSums:
 class _Sorter:
     """Numbers the sources from 1. Marks of no source, or of a pitch that has arrived since the grouping, get 0."""
 
-    def __init__(self, found: Found) -> None:
+    def __init__(self, found: Found, with_unmatched: bool) -> None:
         self.found, self.numbers = found, dict[tuple[int, str], int]()
         self.pitches: dict[int, Column] = {}  # for each line, the number of every pitch
-        for line, counts in ({} if found.chosen.source else self._unmatched()).items():
+        for line, counts in (self._unmatched() if with_unmatched and not found.chosen.source else {}).items():
             self.pitches[line] = numbers = np.zeros(len(counts) + 1, np.intp)
             for group in group_pitches({pitch / 100: counts[pitch] for pitch in np.flatnonzero(counts).tolist()}):
                 key = f"{group.from_mm:.2f}~{group.to_mm:.2f}"
@@ -65,8 +65,8 @@ class _Sorter:
         return numbers
 
 
-def mark_sums(found: Found) -> list[MarkSums]:
-    sorter, parts, costs = _Sorter(found), [], []
+def mark_sums(found: Found, with_unmatched: bool) -> list[MarkSums]:
+    sorter, parts, costs = _Sorter(found, with_unmatched), [], []
     faults, charged = [np.zeros((2, 0), np.int32)], [np.zeros(0, np.int32)]
     for block, own in found.marks():
         marks, of_runs = block.marks, sorter.of_runs(block)

@@ -77,8 +77,8 @@ def source_title(key: str, rollers: list[Roller], pitch_mm: float | None = None)
     return "Too short or faint to measure" if key == UNMEASURED else "A roller that is no longer registered"
 
 
-def sources(found: Found) -> list[Source]:
-    """Costliest first."""
+def sources(found: Found, fitting: Roller | None = None) -> list[Source]:
+    """Costliest first. Given a roller, only those that may be that one."""
     output = cache(partial(_output, found.but(source="").tally))
     lines, rollers = Line.objects.in_bulk(), Roller.objects.in_bulk()
     listed = [
@@ -93,7 +93,8 @@ def sources(found: Found) -> list[Source]:
             one.cost,
             _spell(one.damage, *output(one.line)),
         )
-        for one in mark_sums(found)
+        for one in mark_sums(found, with_unmatched=not fitting)
+        if not fitting or str(fitting.pk) in one.key.split("-")
     ]
     return sorted(listed, key=lambda one: (-one.cost.lost_mm, -one.marked, one.chosen.source))
 
@@ -160,14 +161,16 @@ def around_maintenance(
     roller: Roller, log: list[Maintenance], newest: int, found: Found
 ) -> list[tuple[Maintenance, Stretch, Stretch]]:
     """Up to a week on either side, but not past the next entry."""
-    log, of_line = log[-newest - 1 :], found.but(**vars(Selection(line=roller.line)))
+    if not (log := log[-newest - 1 :]):
+        return []
+    times = [entry.done_at for entry in log]
+    whole = found.but(**vars(Selection(times[0] - _COMPARED, times[-1] + _COMPARED, roller.line)))
+    damaged, cut = (whole.but(source=str(roller.pk), marks=marks) for marks in ("faults", "deciding"))
 
     def stretch(since: datetime, until: datetime) -> Stretch:
-        whole = of_line.but(since=since, until=until)
-        damaged, cut = (whole.but(source=str(roller.pk), marks=marks) for marks in ("faults", "deciding"))
-        return Stretch(damaged.chosen, whole.totals, damaged.totals.boards, cut.totals)
+        chosen, line = damaged.chosen.but(since=since, until=until), whole.but(since=since, until=until).totals
+        return Stretch(chosen, line, damaged.between(since, until).boards, cut.between(since, until))
 
-    times = [entry.done_at for entry in log]
     gaps = [_COMPARED, *(min(later - sooner, _COMPARED) for sooner, later in pairwise(times)), _COMPARED]
     return [
         (entry, stretch(time - before, time), stretch(time, time + after))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -124,6 +124,7 @@ class Tally:
         ]
 
 
+@cache
 def _counted(kind: Kind) -> tuple[bool, ...]:
     """In which of the first counts of `Totals` such a board is."""
     outcomes = (kind.outcome == name for name in ("accept", "trim", "reject", "review"))

@@ -150,14 +150,16 @@ class Block(Sums):
         """The sums of only those boards."""
         if wanted.all():
             return self.rows
-        places = np.flatnonzero(wanted)
-        rows, size = self.boards.row.take(places).astype(np.intp), len(self.rows.kind)
+        if len(places := np.flatnonzero(wanted)) <= (size := len(self.rows.kind)):
+            return self.row_for_each(places)
+        rows = self.boards.row.take(places).astype(np.intp)
         sums = (np.bincount(rows, column.take(places), size) for column in self.boards.amounts)
         counts = np.bincount(rows, minlength=size)
         return Rows(*sums, counts, self.rows.batch, self.rows.quarter, self.rows.kind).where(counts > 0)  # type: ignore[call-arg]
 
     def row_for_each(self, places: Column) -> Rows:
-        rows, amounts = self.boards.row.take(places), (column.take(places) for column in self.boards.amounts)
+        rows = self.boards.row.take(places).astype(np.intp)
+        amounts = (column.take(places) for column in self.boards.amounts)
         keys = (column.take(rows) for column in (self.rows.batch, self.rows.quarter, self.rows.kind))
         return Rows(*amounts, np.ones(len(places), np.int8), *keys)  # type: ignore[call-arg]
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from cachetools import LRUCache
@@ -47,6 +48,7 @@ class Ledger:
         self._changed, self._fresh = np.array(changed, np.int64), read_block("in", changed)
         self._stamps = dict(Rollup.objects.order_by("number").values_list("number", "stamp"))
         self._touched = sorted({pk // upkeep.BLOCK_BOARDS for pk in changed}.intersection(self._stamps))
+        self._counts = WeakKeyDictionary[Block, Column]()
         self.batches = [BatchRow(*row) for row in Batch.objects.order_by().values_list(*BatchRow._fields)]
         self.is_synthetic = self.per_batch(attrgetter("synthetic"))
         self.line_of_batch = self.per_batch(attrgetter("line"))
@@ -65,9 +67,11 @@ class Ledger:
         if CHANGED in numbers:
             yield self._fresh, np.ones(len(self._fresh.boards.id), bool)
         for number, stored in self._fetch("boards", [number for number in numbers if number != CHANGED]):
-            ids = cast(Block, stored).boards.id
-            counts = ~np.isin(ids, self._changed) if number in self._touched else np.ones(len(ids), bool)
-            yield cast(Block, stored), counts
+            block = cast(Block, stored)
+            if block not in self._counts:
+                ids, is_touched = block.boards.id, number in self._touched
+                self._counts[block] = ~np.isin(ids, self._changed) if is_touched else np.ones(len(ids), bool)
+            yield block, self._counts[block]
 
     def _fetch(self, part: str, numbers: Sequence[int]) -> Iterator[tuple[int, Sums]]:
         """A stamp names one content for good, so the process keeps what it has read."""

@@ -34,7 +34,7 @@ def roller_page(request: HttpRequest, roller_id: int) -> HttpResponse:
         return redirect(request.get_full_path())
     found, context = filter_context(request, line=roller.line, source=str(roller.pk))
     log = list(roller.log.select_related("author"))
-    fitting = [one for one in sources(found.but(source="")) if roller in one.rollers]
+    fitting = sources(found.but(source=""), roller)
     own = next((one for one in fitting if one.chosen.source == found.chosen.source), None)
     context |= {
         "roller": roller,

@@ -3,6 +3,7 @@ import random
 import threading
 from dataclasses import astuple
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import pytest
 from django.db import connection, transaction
@@ -124,6 +125,8 @@ def assert_is_plain(chosen, every):
     assert sum(period.totals.judged for period in periods) == found.totals.judged
     for period in periods:
         assert_adds_up(period.totals, [board for board in boards if period.start <= board.captured_at < period.end])
+    for one, two in pairwise(sorted(board.captured_at for board in boards[::7])):
+        assert_adds_up(found.between(one, two), [board for board in boards if one <= board.captured_at < two])
     for source in sources(found):
         own = {board: [one for one in plain.marks_of(board, source.chosen) if one.strength] for board in boards}
         own = {board: runs for board, runs in own.items() if runs and board.batch.line == source.chosen.line}
