@@ -68,6 +68,8 @@ class BoardFilter(filters.FilterSet):
             count, from_top = count + cursor.offset, cursor.reverse
             if cursor.position is not None:
                 low, high = (low, int(cursor.position)) if from_top else (max(low, int(cursor.position)), high)
+        if pk := self.request.parser_context["kwargs"].get("pk"):  # one board is asked for
+            low, high = int(pk) - 1, int(pk) + 1
         if values.keys() & _EXACT:
             named = boards.filter(pk__gt=low).order_by().values_list("pk", flat=True)
             ids = np.intersect1d([pk for pk in named if pk < high], listed_ids(found)).tolist()

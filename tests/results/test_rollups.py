@@ -278,6 +278,8 @@ def test_a_filtered_api_list_is_followed_to_its_end_and_back(manager, monkeypatc
         there, back = follow(f"/api/v1/boards?verdict=trim&supplier=a&limit=3&after={boards[0].pk}{more}", "next")
         assert [pk for page in there for pk in page] == wanted
         assert follow(back, "previous")[0] == there[-2::-1]
+    alone = (f"/api/v1/boards/{board.pk}?verdict=trim" for board in boards[-2:])
+    assert [manager.get(url, headers=token).status_code for url in alone] == [200, 404]
 
 
 def test_more_boards_take_no_more_queries(manager):
