@@ -73,9 +73,9 @@ def _outline(excess: Plane, inside: Plane) -> Points:
     """Where the map crosses its threshold, on the enlarged map."""
     own = np.minimum(excess, inside)  # a neighbour that reaches into the window is kept out
     blob: Plane = (cv2.resize(own, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_LINEAR) > 0).view(np.uint8)
-    outline = trace(blob).astype(np.float32)
     _, _, width, height = cv2.boundingRect(blob)
-    if cv2.boundingRect(outline)[2:] != (width + 1, height + 1):  # a thin neck has parted
+    # Enlarging may smooth a faint cell away, or part a thin neck.
+    if not width or cv2.boundingRect(outline := trace(blob).astype(np.float32))[2:] != (width + 1, height + 1):
         blob |= cv2.resize(inside, None, fx=_ZOOM, fy=_ZOOM, interpolation=cv2.INTER_NEAREST)
         outline = trace(blob).astype(np.float32)
     simple = cv2.approxPolyDP(outline, 1.0, True)[:, 0]
