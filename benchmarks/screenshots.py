@@ -2,7 +2,8 @@
 
 python -m benchmarks.screenshots DATA
 
-DATA is a data folder that `demo` has filled. One that does not exist is filled first.
+DATA is a data folder that `demo` has filled. One that does not exist is filled first. It gains an administrator
+with the password of the tests, so use it for nothing else.
 """
 
 import argparse
