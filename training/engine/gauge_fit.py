@@ -62,7 +62,8 @@ def _examples(
     """Readings of a face, readings of the same cells through another camera, and how much of each cell is labelled."""
 
     def read(pixels: Pixels) -> tuple[Plane, Plane]:
-        return take_readings(pixels, network(pixels).coarse[layer.channel], MM_PER_PX)
+        logits = network(pixels).coarse[layer.channel, :, : pixels.shape[1] // COARSE_STRIDE]  # without its padding
+        return take_readings(pixels, logits, MM_PER_PX)
 
     for stretch, cameras in ((1.0, _OTHER_CAMERAS), (math.exp(random.uniform(-0.35, 0.45)), _OTHER_CAMERAS[:1])):
         length = max(1, round(sample.pixels.shape[1] * stretch / GRID_PX)) * GRID_PX  # stretching gives another pitch
