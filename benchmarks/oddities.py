@@ -14,8 +14,9 @@ from inspection.formats.files import read_image_file
 from inspection.formats.manifest import read_manifest
 from inspection.vision.camera import CameraSetup
 from inspection.vision.decode import decode
+from inspection.vision.inspector import Inspector
 from inspection.vision.naming import BoardFiles
-from inspection.vision.pipeline import Inspector, Order
+from inspection.vision.pipeline import Order
 from inspection.vision.runtime import load_models
 from inspection.vision.verdict import Rules, hangs_on
 

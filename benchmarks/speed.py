@@ -20,9 +20,9 @@ from inspection.vision import face, findings, pipeline
 from inspection.vision.camera import CameraSetup, Scale
 from inspection.vision.decode import decode
 from inspection.vision.devices import best_device, cpu_count
+from inspection.vision.inspector import Inspector
 from inspection.vision.naming import group_boards
 from inspection.vision.runtime import StripModel, load_models
-from inspection.vision.species import Poll
 
 from .cameras import ACROSS, ALONG
 
@@ -39,8 +39,6 @@ STAGES = (
     ("outlines", findings, "find_regions"),
     ("pitch and strength", findings, "settle"),
     ("unusual wood", findings, "oddest_place"),
-    ("species: cut patches", Poll, "add"),
-    ("species: read patches", Poll, "take"),
 )
 
 
@@ -71,10 +69,11 @@ def main():
         "--rivals", metavar="PYTHON", help="the interpreter of an environment made as rivals.py describes"
     )
     parser.add_argument("--model", type=Path, action="append", default=[])
+    parser.add_argument("--species", type=Path, metavar="DIR", help="also time the boards with this species model")
     options = parser.parse_args()
     slots = [entry.slot for entry in find_images([options.incoming])]
     orders = [pipeline.Order(board, CameraSetup(Scale(ALONG, ACROSS))) for board in group_boards(slots)] * REPEATS
-    inspector, pool = pipeline.Inspector(*load_models(options.model)), ThreadPoolExecutor(cpu_count())
+    inspector, pool = Inspector(*load_models(options.model), spreads=True), ThreadPoolExecutor(cpu_count())
 
     def timer(run):
         def measure():
@@ -96,7 +95,13 @@ def main():
             lambda: list(pool.map(lambda slot: decode(read_image_file(slot.key)).shape, slots * REPEATS))
         ),
     }
-    in_a_stream()
+    if options.species:
+        naming = Inspector(*load_models([*options.model, options.species]), spreads=True)
+        methods["Timberweb, with species"] = timer(lambda: list(naming.inspect(orders, read_image_file)))
+    for _ in range(2 * cpu_count()):  # until the side processes have started
+        for measure in methods.values():
+            measure()
+    resident = sum(one.memory_info().rss for one in (psutil.Process(), *psutil.Process().children()))
     with ExitStack() as stack:
         if options.rivals:
             command = [options.rivals, Path(__file__).with_name("rivals.py"), options.incoming.resolve()]
@@ -124,12 +129,13 @@ def main():
     for name, values in times.items():
         ratio = median(values) / median(times["Timberweb"])
         print(f"  {name:32}{median(values):8.0f} ({min(values):.0f} to {max(values):.0f})  {ratio:.2f}×")
+    print(f"Resident memory: {resident / 1e6:.0f} MB")
     print("Stages, ms of one core per board")
-    with patch.object(inspector, "_pool", ThreadPoolExecutor(1)):  # so that no stage is charged for waiting
+    inspector = Inspector(inspector.model, inspector.species_model)
+    with patch.object(inspector, "_pool", ThreadPoolExecutor(1)):  # so that no stage is charged for another's work
         rounds = [stage_times(in_a_stream) for _ in range(3)]
     for stage, _, _ in STAGES:
         print(f"  {stage:32}{1000 * median(spent[stage] for spent in rounds) / len(orders):8.1f}")
-    print(f"Resident memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -16,10 +16,11 @@ from .formats import BadFile
 from .formats.files import find_images, read_image_file
 from .formats.report import Writer, board_record, open_writers
 from .vision.decode import decode
+from .vision.inspector import Inspector
 from .vision.model_folder import UnusableModel
 from .vision.naming import DEFAULT_PATTERN, BoardFiles, group_boards
 from .vision.overlay import OVERLAY_SUFFIX, draw_overlay
-from .vision.pipeline import Inspector, Order
+from .vision.pipeline import Order
 from .vision.results import BoardResult
 from .vision.runtime import load_models
 from .vision.verdict import OUTCOME_TITLES, Rules, Verdict, judge, summary
@@ -39,7 +40,7 @@ def main(arguments: Sequence[str]) -> int:
         parser.error(f"no images in {', '.join(map(str, options.paths))}")
     with ExitStack() as files:
         try:
-            inspector = Inspector(*load_models(options.model))
+            inspector = Inspector(*load_models(options.model), spreads=True)
             if options.overlays:
                 options.overlays.mkdir(parents=True, exist_ok=True)
             writers = open_writers(options.json, options.csv, files)

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from inspection.vision.inspector import Inspector
 from inspection.vision.model_folder import STARTER_FOLDER
-from inspection.vision.pipeline import Inspector
 from inspection.vision.runtime import load_model
 
 from .installation import Installation

@@ -14,7 +14,7 @@ from ..models import Board, Inspection, Job, RuleSet, TrainedModel
 from ..models.lines import Goods
 from ..queries.classes import defect_classes
 from ..vision.classes import Classes
-from ..vision.pipeline import Inspector
+from ..vision.inspector import Inspector
 from ..vision.results import BoardResult, pack
 from ..vision.runtime import load_models
 from . import originals
@@ -63,7 +63,7 @@ def warm_up() -> None:
 
 @cached(LRUCache(maxsize=2), key=lambda *models: tuple(model and model.digest for model in models))
 def _inspector(*models: TrainedModel | None) -> Inspector:
-    return Inspector(*load_models(local_folder(model) for model in models if model))
+    return Inspector(*load_models(local_folder(model) for model in models if model), spreads=True)
 
 
 def _release_boards_without_images(job: Job) -> None:

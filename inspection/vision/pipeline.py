@@ -1,27 +1,20 @@
-"""Inspect boards: from their files to findings in millimetres."""
+"""Inspect a board: from its files to findings in millimetres."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import PurePosixPath
-
-import cv2
-import numpy as np
-from threadpoolctl import threadpool_limits
 
 from .camera import CameraSetup
 from .decode import UnreadableImage, decode
-from .devices import cpu_count
 from .face import RUNS_OFF, Picture, prepare_face
 from .findings import find, find_oddity
 from .locate import Sighting
 from .looks import camera_look
 from .naming import BoardFiles, Slot
 from .results import BoardResult, CameraLook, Face, Finding, Oddity, Placement
-from .runtime import DamageModel, SpeciesModel
-from .species import Poll
+from .runtime import DamageModel
+from .species import Cutter, Poll
+from .species_patches import Patch
 
 NO_SCALE = "No scale was given, so nothing can be measured in millimetres."
 OPPOSITE_FACES = "The faces are photographed in opposite directions, so their positions do not match. Set the line up."
@@ -48,7 +41,7 @@ class Outcome:
 
 
 @dataclass
-class _FaceOutcome:
+class FaceOutcome:
     face: Face | None = None
     backwards: bool | None = None
     runs_off: bool = False
@@ -57,52 +50,23 @@ class _FaceOutcome:
     refused: dict[Slot, str] = field(default_factory=dict)
     oddity: Oddity | None = None
     looks: list[CameraLook] = field(default_factory=list)
-
-
-class Inspector:
-    """Each thread takes a whole face, from decoding to findings, so no core waits for another's stage."""
-
-    def __init__(self, model: DamageModel, species_model: SpeciesModel | None = None) -> None:
-        self.model, self.species_model = model, species_model
-        # One more than the cores keeps them busy while a thread waits for Python's lock. Each holds a face in memory.
-        self._threads = min(cpu_count() + 1, 4)
-        self._pool = ThreadPoolExecutor(self._threads, "inspect")
-        cv2.setNumThreads(1)
-        threadpool_limits(1, "blas")  # after each product, NumPy's helper threads would spin on a core that is needed
-        # Once glibc has freed a block this large, it reuses picture-sized blocks and stops mapping them afresh.
-        np.empty(30_000_000, np.uint8)
-
-    def inspect(self, orders: Iterable[Order], read: Reader) -> Iterator[Outcome]:
-        """In the order given, working a little ahead."""
-        started: deque[tuple[Order, list[Future[_FaceOutcome]], Poll | None]] = deque()
-        for order in orders:
-            poll = Poll(self.species_model, order.files.slots) if self.species_model else None
-            inspect_face = partial(_face, order.setup, read, self.model, poll)
-            faces = [self._pool.submit(inspect_face, slots) for slots in order.files.faces.values()]
-            started.append((order, faces, poll))
-            if len(started) > self._threads:
-                yield self._finish(*started.popleft())
-        while started:
-            yield self._finish(*started.popleft())
-
-    def _finish(self, order: Order, futures: list[Future[_FaceOutcome]], poll: Poll | None) -> Outcome:
-        return _combine(order, [future.result() for future in futures], poll)
+    patches: dict[Slot, list[Patch]] = field(default_factory=dict)
 
 
 def survey(order: Order, read: Reader) -> tuple[BoardResult, list[str]]:
     """Joins and measures a board, with no model. Also names the faces whose images run against the set-up."""
-    parts = {name: _face(order.setup, read, None, None, slots) for name, slots in order.files.faces.items()}
-    return _combine(order, list(parts.values()), None).result, [name for name, part in parts.items() if part.backwards]
+    parts = {name: inspect_face(order.setup, read, None, None, slots) for name, slots in order.files.faces.items()}
+    return combine(order, list(parts.values()), None).result, [name for name, part in parts.items() if part.backwards]
 
 
-def _face(
+def inspect_face(
     setup: CameraSetup,
     read: Reader,
     model: DamageModel | None,
-    poll: Poll | None,
+    cut: Cutter | None,
     slots: Sequence[Slot],
-) -> _FaceOutcome:
-    outcome = _FaceOutcome()
+) -> FaceOutcome:
+    outcome = FaceOutcome()
     name = slots[0].face
     if not any(slot.key for slot in slots):
         outcome.doubts.append(f"The board is incomplete: it has no images of its {name} face.")
@@ -113,8 +77,8 @@ def _face(
     def watch(index: int, seen: Sighting) -> None:
         if look := camera_look(seen, name, index + 1):
             outcome.looks.append(look)
-        if poll:
-            poll.add(slots[index], seen)
+        if cut:
+            outcome.patches[slots[index]] = cut(slots[index].key, seen)
 
     prepared = prepare_face(pictures, setup, name, model.card.mm_per_px if model else _SURVEY_MM_PER_PX, watch)
     outcome.doubts = [
@@ -150,13 +114,15 @@ def load_pictures(
         yield Picture(PurePosixPath(slot.path).name, pixels)
 
 
-def _combine(order: Order, parts: list[_FaceOutcome], poll: Poll | None) -> Outcome:
+def combine(order: Order, parts: list[FaceOutcome], poll: Poll | None) -> Outcome:
     faces = tuple(part.face for part in parts if part.face)
     doubts = [doubt for part in parts for doubt in part.doubts]
     if not order.setup.has_scale:
         doubts.append(NO_SCALE)
     doubts = doubts or [*_board_doubts(parts, faces), *_size_doubts(order, faces)]
     findings = tuple(finding for part in parts for finding in part.findings)
+    if poll:
+        poll.patches |= {slot: own for part in parts for slot, own in part.patches.items()}
     species = poll.identify() if poll else None
     oddity = max((part.oddity for part in parts if part.oddity), key=lambda one: one.degree, default=None)
     looks = tuple(look for part in parts for look in part.looks)
@@ -164,7 +130,7 @@ def _combine(order: Order, parts: list[_FaceOutcome], poll: Poll | None) -> Outc
     return Outcome(result, {slot: reason for part in parts for slot, reason in part.refused.items()})
 
 
-def _board_doubts(parts: Sequence[_FaceOutcome], faces: Sequence[Face]) -> Iterator[str]:
+def _board_doubts(parts: Sequence[FaceOutcome], faces: Sequence[Face]) -> Iterator[str]:
     if all(part.runs_off for part in parts):
         yield RUNS_OFF
     if {part.backwards for part in parts} >= {True, False}:

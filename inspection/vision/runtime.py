@@ -29,7 +29,8 @@ _LENGTH_STEP_PX = 128  # OpenVINO prepares and keeps kernels for each input size
 
 
 class StripModel:
-    def __init__(self, card: StripCard, run: Runner) -> None:
+    def __init__(self, card: StripCard, run: Runner, cpu_folder: Path | None = None) -> None:
+        self.cpu_folder = cpu_folder  # from which another process can load it, if it runs on the CPU
         self.card, self._network, self._fitting_pixels = card, run, 0  # once a GPU has run out of memory
         self.familiar = [
             Familiar(**one) for one in card.data.get("familiar") or read_card(STARTER_FOLDER).data["familiar"]
@@ -147,7 +148,7 @@ def load_model(folder: Path, device: str | None = None) -> DamageModel | Species
     model: DamageModel | SpeciesModel
     try:
         if isinstance(card, StripCard):
-            model = StripModel(card, run)
+            model = StripModel(card, run, folder.resolve() if device == "cpu" else None)
         else:
             model = SpeciesModel(card, run) if isinstance(card, SpeciesCard) else DamagePatchModel(card, run)
         if model.fits_its_card():

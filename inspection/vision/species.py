@@ -1,8 +1,9 @@
 """Name a board's species from the votes of its patches, or say that it is unsure or unknown."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,6 +19,8 @@ from .species_patches import Patch, cut_patches, patch_set, spread_out
 MIN_PATCHES, MAX_PATCHES = 3, 4  # that are read from one board; each adds a twentieth to its time
 _SURE_LEAD = 2.0  # in whole votes, over the next species
 
+Cutter = Callable[[str, Sighting], list[Patch]]  # from an image's key; it may be sent to another process
+
 
 @dataclass(frozen=True)
 class Ballot:
@@ -30,22 +33,22 @@ class Ballot:
 
 
 class Poll:
-    """The patches of one board, gathered as its pictures pass, each face in its own thread."""
+    """The patches of one board, gathered as its pictures pass."""
 
     def __init__(self, model: SpeciesModel, slots: Sequence[Slot], per_image: int | None = None) -> None:
         self._model = model
         # Twice what is needed, since a short board leaves some cameras an empty belt.
-        self._per_image = per_image or min(MAX_PATCHES, math.ceil(2 * MAX_PATCHES / len(slots)))
-        self._patches: dict[Slot, list[Patch]] = {slot: [] for slot in slots}
+        per_image = per_image or min(MAX_PATCHES, math.ceil(2 * MAX_PATCHES / len(slots)))
+        self.cut: Cutter = partial(_cut, model.card.side_px, per_image)
+        self.patches: dict[Slot, list[Patch]] = {slot: [] for slot in slots}
         self._ballots: list[Ballot] = []
 
     def add(self, slot: Slot, seen: Sighting) -> None:
-        patches = cut_patches(slot.key, seen, self._model.card.side_px, self._per_image)
-        self._patches[slot] = [replace(patch, source=patch.source.copy()) for patch in patches]  # lets the picture go
+        self.patches[slot] = self.cut(slot.key, seen)
 
     def take(self, count: int | None = None) -> list[Ballot]:
         """Reads patches from all over the board: so many, or until more would hardly change the answer."""
-        patches = [patch for own in self._patches.values() for patch in own]
+        patches = [patch for own in self.patches.values() for patch in own]
         waiting = spread_out(patch_set(patches, self._model.card.clean_only))
         self._read(waiting[len(self._ballots) : count or MIN_PATCHES])
         while not count and len(self._ballots) < min(len(waiting), MAX_PATCHES):
@@ -65,6 +68,11 @@ class Poll:
             Ballot(patch.key, np.rint(patch.outline).astype(int).tolist(), *rows)
             for patch, *rows in zip(patches, readings.probabilities, readings.strangeness, strict=True)
         ]
+
+
+def _cut(side_px: int, count: int, key: str, seen: Sighting) -> list[Patch]:
+    patches = cut_patches(key, seen, side_px, count)
+    return [replace(patch, source=patch.source.copy()) for patch in patches]  # lets the picture go
 
 
 def winner(probabilities: Plane, rule: str) -> Plane:

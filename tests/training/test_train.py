@@ -16,7 +16,7 @@ from inspection.vision.card import StripCard
 from inspection.vision.classes import CLASSES
 from inspection.vision.face import Picture
 from inspection.vision.geometry import Shape, corners
-from inspection.vision.pipeline import Inspector
+from inspection.vision.inspector import Inspector
 from inspection.vision.runtime import load_model
 from inspection.vision.strip_net import WIDTHS, StripNet
 from training.engine.crops import Crops

@@ -7,8 +7,8 @@ from benchmarks.cameras import square, turned
 from inspection.vision.camera import CameraSetup, FaceView
 from inspection.vision.card import SpeciesCard
 from inspection.vision.damage_patches import damaged_spans, is_damaged, patch_boxes
+from inspection.vision.inspector import Inspector
 from inspection.vision.locate import sight
-from inspection.vision.pipeline import Inspector
 from inspection.vision.runtime import SpeciesModel
 from inspection.vision.species import MAX_PATCHES, MIN_PATCHES, winner
 from inspection.vision.species_patches import cut_patches, spread_out

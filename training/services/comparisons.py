@@ -17,9 +17,9 @@ from inspection.queries.classes import defect_classes
 from inspection.services.model_store import active_model, local_folder
 from inspection.services.rules import current_rules
 from inspection.services.species import species_named
+from inspection.vision.inspector import Inspector
 from inspection.vision.model_folder import count_parameters
 from inspection.vision.networks import INPUT_PX
-from inspection.vision.pipeline import Inspector
 from inspection.vision.runtime import DamageModel, PatchModel, SpeciesModel, load_model
 
 from ..engine.snapshot import UnusableFace

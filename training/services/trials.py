@@ -8,7 +8,8 @@ from inspection.models import LabelRevision, TrainedModel
 from inspection.services import originals
 from inspection.vision.classes import Classes
 from inspection.vision.findings import labels_as_findings
-from inspection.vision.pipeline import Inspector, Order
+from inspection.vision.inspector import Inspector
+from inspection.vision.pipeline import Order
 from inspection.vision.results import BoardResult, Finding, pack
 from inspection.vision.runtime import SpeciesModel
 from inspection.vision.verdict import Rules

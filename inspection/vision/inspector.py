@@ -1,0 +1,117 @@
+"""Inspect a stream of boards on several cores."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from itertools import count
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from .camera import CameraSetup
+from .card import StripCard
+from .decode import UnreadableImage
+from .devices import cpu_count
+from .naming import Slot
+from .pipeline import FaceOutcome, Order, Outcome, Reader, combine, inspect_face
+from .runtime import DamageModel, SpeciesModel, StripModel, load_model
+from .side_process import SideProcess, SideProcessFailed
+from .species import Cutter, Poll
+
+_MOST_FACES = 4  # at a time; each is held in memory
+_FACES_PER_START = 24  # starting a side process costs as much as it saves on so many
+_MOST_SENT_BYTES = 50_000_000
+
+
+class Inspector:
+    """Each core takes a whole face, from decoding to findings, so none waits for another's stage.
+
+    With `spreads`, a long stream moves from threads to side processes, one for each core but the first.
+    """
+
+    def __init__(self, model: DamageModel, species_model: SpeciesModel | None = None, spreads: bool = False) -> None:
+        self.model, self.species_model = model, species_model
+        self._threads = min(cpu_count(), _MOST_FACES)
+        self._pool = ThreadPoolExecutor(self._threads, "inspect")
+        self._faces = count(1)
+        self._idle: SimpleQueue[SideProcess] = SimpleQueue()
+        self._vacancies = threading.Semaphore(self._threads - 1 if spreads else 0)
+        _set_up_process()
+
+    def inspect(self, orders: Iterable[Order], read: Reader) -> Iterator[Outcome]:
+        """In the order given, working a little ahead."""
+        started: deque[tuple[Order, list[Future[FaceOutcome]], Poll | None]] = deque()
+        for order in orders:
+            poll = Poll(self.species_model, order.files.slots) if self.species_model else None
+            one = partial(self._face, order.setup, read, poll.cut if poll else None)
+            started.append((order, [self._pool.submit(one, slots) for slots in order.files.faces.values()], poll))
+            if len(started) > self._threads + 1:
+                yield _finish(*started.popleft())
+        while started:
+            yield _finish(*started.popleft())
+
+    def _face(self, setup: CameraSetup, read: Reader, cut: Cutter | None, slots: Sequence[Slot]) -> FaceOutcome:
+        if next(self._faces) % _FACES_PER_START == 0 and self._vacancies.acquire(blocking=False):
+            threading.Thread(target=self._start_side_process, daemon=True).start()
+        with suppress(Empty):
+            if outcome := self._send(self._idle.get_nowait(), setup, read, cut, slots):
+                return outcome
+        return inspect_face(setup, read, self.model, cut, slots)
+
+    def _start_side_process(self) -> None:
+        """One that cannot start is not tried again."""
+        if isinstance(self.model, StripModel) and self.model.cpu_folder:
+            with suppress(SideProcessFailed):
+                self._idle.put(SideProcess(partial(_prepare, self.model.cpu_folder, self.model.card)))
+
+    def _send(
+        self, side: SideProcess, setup: CameraSetup, read: Reader, cut: Cutter | None, slots: Sequence[Slot]
+    ) -> FaceOutcome | None:
+        try:
+            files = _read_all(slots, read)
+            return side(setup, files, cut, slots) if files else None
+        except SideProcessFailed:
+            return None
+        finally:
+            if side.end.alive:
+                self._idle.put(side)
+            else:
+                self._vacancies.release()
+
+
+def _finish(order: Order, futures: list[Future[FaceOutcome]], poll: Poll | None) -> Outcome:
+    return combine(order, [future.result() for future in futures], poll)
+
+
+def _read_all(slots: Sequence[Slot], read: Reader) -> dict[str, bytes] | None:
+    """None if any cannot be read, or if they are better read one at a time."""
+    files = {}
+    with suppress(UnreadableImage):
+        for key in (slot.key for slot in slots if slot.key):
+            files[key] = read(key)
+            if sum(map(len, files.values())) > _MOST_SENT_BYTES:
+                return None
+        return files
+    return None
+
+
+def _set_up_process() -> None:
+    cv2.setNumThreads(1)
+    threadpool_limits(1, "blas")  # after each product, NumPy's helper threads would spin on a core that is needed
+    # Once glibc has freed a block this large, it reuses picture-sized blocks and stops mapping them afresh.
+    np.empty(30_000_000, np.uint8)
+
+
+def _prepare(folder: Path, card: StripCard) -> Callable[..., FaceOutcome]:
+    """In a side process."""
+    model = load_model(folder, "cpu")
+    if not isinstance(model, StripModel) or model.card != card:
+        raise SideProcessFailed(f"{folder} has changed")
+    _set_up_process()
+    return lambda setup, files, cut, slots: inspect_face(setup, files.__getitem__, model, cut, slots)
