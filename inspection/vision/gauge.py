@@ -21,6 +21,9 @@ _CONTEXT_CELLS = 12, 2  # along and across
 _WINDOWS = (5, 0.6), (2.5, 0.3), (9, 0.6), (5, 1.5)  # standard deviations in cells, along and across
 _BANDS = (4, 8), (8, 13), (13, 18), (18, 23), (23, 33)  # cycles in a segment
 _SEGMENT_PX = 64
+_WAVES = (
+    np.fft.rfft(np.diag(np.hanning(_SEGMENT_PX))).astype(np.complex64).view(np.float32)
+)  # cosines and sines in turn
 _ROW_STEP = 4
 _CELL_MEAN = np.full(COARSE_STRIDE, _ROW_STEP / COARSE_STRIDE**2, np.float32)
 _ACROSS = cv2.getGaussianKernel(7, 1.5, cv2.CV_32F)
@@ -106,6 +109,6 @@ def _spectrum(pixels: Pixels) -> Plane:
     rows = np.log(rows[rows.min(axis=1, initial=255) > DARK_LEVEL].astype(np.float32))
     if not len(rows):
         return np.zeros(len(_BANDS))
-    waves = np.fft.rfft((rows - rows.mean(axis=1, keepdims=True)) * np.hanning(_SEGMENT_PX).astype(np.float32))
-    power = np.log(waves.real**2 + waves.imag**2 + 1e-7).mean(axis=0)
+    waves = np.square((rows - rows.mean(axis=1, keepdims=True)) @ _WAVES)
+    power = np.log(waves[:, ::2] + waves[:, 1::2] + 1e-7).mean(axis=0)
     return np.array([power[low:high].mean() for low, high in _BANDS])

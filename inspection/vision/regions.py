@@ -84,7 +84,7 @@ def _outline(excess: Plane, inside: Plane) -> Points:
 
 def _peak(cells: Plane, unit: float) -> float:
     """The mean of the surest third, which one stray cell cannot raise."""
-    surest = sorted(cells.tolist())[-max(1, len(cells) // 3) :]
+    surest = np.sort(cells, kind="stable")[-max(1, len(cells) // 3) :].tolist()
     return 1 / (1 + math.exp(-unit * sum(surest) / len(surest)))
 
 

@@ -16,8 +16,8 @@ from .results import Identification, Vote
 from .runtime import SpeciesModel
 from .species_patches import Patch, cut_patches, patch_set, spread_out
 
-MIN_PATCHES, MAX_PATCHES = 3, 4  # that are read from one board; each adds a twentieth to its time
-_SURE_LEAD = 2.0  # in whole votes, over the next species
+MIN_PATCHES, MAX_PATCHES = 2, 4  # that are read from one board; each adds a sixteenth to its time
+_SURE_LEAD = 1.8  # in whole votes, over the next species
 
 Cutter = Callable[[str, Sighting], list[Patch]]  # from an image's key; it may be sent to another process
 
