@@ -6,7 +6,7 @@ from typing import Literal
 
 Kind = Literal["periodic", "mechanical", "natural"]
 
-ROLLER_MARKS, OTHER_DAMAGE, WANE = "roller_marks", "other_damage", "wane"
+ROLLER_MARKS, OTHER_DAMAGE, WANE, CRACK = "roller_marks", "other_damage", "wane", "crack"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ Classes = Callable[[str], DefectClass]  # looks a class up by name
 CLASSES = (
     DefectClass(ROLLER_MARKS, "Roller marks", "periodic", "#e11d48"),
     DefectClass(OTHER_DAMAGE, "Other damage", "mechanical", "#be185d"),
-    DefectClass("crack", "Crack", "natural", "#2563eb"),
+    DefectClass(CRACK, "Crack", "natural", "#2563eb"),
     DefectClass("knot_missing", "Missing knot", "natural", "#9333ea", "knot"),
     DefectClass("knot_with_crack", "Cracked knot", "natural", "#0891b2", "knot"),
     DefectClass("dead_knot", "Dead knot", "natural", "#1f2937", "knot"),

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from .arrays import Pixels, Plane, Points
-from .card import COARSE_STRIDE, FINE_STEP, Layer
+from .card import COARSE_STRIDE, FINE_STEP, LARGE_MM2, Layer
 from .gauge import gauged, take_readings
 from .geometry import Box, bounds, trace
 
@@ -36,6 +36,11 @@ class Region:
     def box(self) -> Box:
         return bounds(self.outline)
 
+    def holds(self, inner: "Region") -> bool:
+        """Its box has the other's middle."""
+        (left, top, long, wide), (x, y, width, height) = self.box, inner.box
+        return left <= x + width / 2 <= left + long and top <= y + height / 2 <= top + wide
+
 
 def layer_logits(maps: Maps, layer: Layer, pixels: Pixels, mm_per_px: float) -> Plane:
     logits = (maps.coarse if layer.periodic else maps.fine)[layer.channel]
@@ -45,7 +50,8 @@ def layer_logits(maps: Maps, layer: Layer, pixels: Pixels, mm_per_px: float) -> 
 def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> Iterator[Region]:
     """Regions grow from a sure core down to a lower threshold, so that faint ends stay with their finding."""
     limits = layer.thresholds
-    least_px, grow, sure = limits.min_length_mm / mm_per_px, _logit(limits.grow), _logit(limits.score)
+    lowest = limits.large_score or limits.score
+    least_px, grow, sure = limits.min_length_mm / mm_per_px, _logit(limits.grow), _logit(lowest)
     unit, level = (FINE_STEP, math.floor(grow / FINE_STEP)) if logits.dtype == np.int8 else (1.0, grow)
     mask = (logits > level).view(np.uint8)
     if not cv2.hasNonZero(mask):
@@ -60,13 +66,17 @@ def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> I
             continue
         inside = np.zeros(window.shape, np.uint8)
         cv2.drawContours(inside, [contour], -1, (_HIGH,), cv2.FILLED, offset=(-left, -top))
-        if (peak := _peak(window[inside > 0], unit)) < limits.score:
+        if (peak := _peak(window[inside > 0], unit)) < lowest:
             continue
         excess = cv2.addWeighted(window, unit, window, 0, -grow, dtype=cv2.CV_32F)
         outline = np.add(_outline(excess, inside), (_ZOOM * left, _ZOOM * top)) * (layer.stride / _ZOOM)
-        if max((box := bounds(outline))[2:]) >= least_px:
+        if max((box := bounds(outline))[2:]) >= least_px and (peak >= limits.score or is_large(outline, mm_per_px)):
             defect, certainty = _name(maps, layer, box)
             yield Region(defect, peak * certainty, outline, peak)
+
+
+def is_large(outline: Points, mm_per_px: float) -> bool:
+    return cv2.contourArea(outline.astype(np.float32)) * mm_per_px**2 >= LARGE_MM2
 
 
 def _outline(excess: Plane, inside: Plane) -> Points:

@@ -51,19 +51,19 @@ def settle(
 
     dents = [dent for row in rows for dent in row.dents]
     for run in (run for run in runs if run.marks.pitch_mm):
-        inside = [region for region in damage if _holds(run.region, region)]
+        inside = [region for region in damage if run.region.holds(region)]
         # A gouge among light marks is still a gouge.
         dents += inside if len(inside) > 2 or run.marks.strength > _DEEP else []
-    dents += [knot for knot in knots if any(_holds(dent, knot) for dent in dents)]
+    dents += [knot for knot in knots if any(dent.holds(knot) for dent in dents)]
     return runs, [region for region in others if region not in dents]
 
 
 def _rows(strip: Strip, damage: list[Region], faint: list[Region], knots: list[Region]) -> list[Run]:
     """A spike's dent can look much like a pin knot, so those may belong to a row too."""
     evidence = dict.fromkeys(damage, 1.0)
-    evidence |= {dent: min(1, 0.3 + dent.peak) for dent in faint if not any(_holds(dent, sure) for sure in damage)}
+    evidence |= {dent: min(1, 0.3 + dent.peak) for dent in faint if not any(dent.holds(sure) for sure in damage)}
     evidence = {dent: weight for dent, weight in evidence.items() if dent.box[2] * strip.mm_per_px <= _LONGEST_DENT_MM}
-    evidence |= {knot: _KNOT_EVIDENCE for knot in knots if not any(_holds(dent, knot) for dent in evidence)}
+    evidence |= {knot: _KNOT_EVIDENCE for knot in knots if not any(dent.holds(knot) for dent in evidence)}
     dents, rows = list(evidence), []
     for row in find_rows([dent.box for dent in dents], list(evidence.values()), strip.mm_per_px):
         own = tuple(dents[index] for index in row.members)
@@ -135,11 +135,6 @@ def _gaps(one: Region, two: Region) -> Points:
 def _lies_within(inner: Region, outer: Region) -> bool:
     along, across = -_gaps(inner, outer)
     return bool(along > _MOSTLY * inner.box[2] and across > 0.4 * inner.box[3])
-
-
-def _holds(outer: Region, inner: Region) -> bool:
-    (left, top, long, wide), (x, y, width, height) = outer.box, inner.box
-    return left <= x + width / 2 <= left + long and top <= y + height / 2 <= top + wide
 
 
 def _is_pin_knot(region: Region, mm_per_px: float) -> bool:

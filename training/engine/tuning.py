@@ -13,9 +13,9 @@ import numpy as np
 
 from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.card import Layer, StripCard, Thresholds
-from inspection.vision.geometry import Box, bounds
+from inspection.vision.geometry import Box
 from inspection.vision.metrics import Matches, match_boxes, span_iou
-from inspection.vision.regions import Maps, find_regions, layer_logits
+from inspection.vision.regions import Maps, find_regions, is_large, layer_logits
 
 from .snapshot import Sample
 
@@ -35,6 +35,7 @@ class _Hit:
     score: float
     peak: float
     box: Box
+    is_large: bool
 
 
 _Faces = Sequence[tuple[list[_Hit], Sample]]
@@ -66,9 +67,16 @@ def quieten(card: StripCard, lengths_mm: Mapping[str, float], network: Network, 
             for hits, sample in faces
             for _ in range(_VAL_WEIGHT if sample.split == "val" else 1)
         ]
-        least = min(round(float(np.quantile(peaks, _QUIET_SHARE)), 5), 0.99999)
-        quiet[layer.name] = replace(layer, thresholds=replace(layer.thresholds, score=least))
+        least = _just_above(float(np.quantile(peaks, _QUIET_SHARE, method="lower")))
+        # The network is less sure of a wide gouge than of a speck, but sound wood seldom shows anything as large.
+        large = _just_above(max([_MIN_PAINTED_SCORE, *(hit.peak for hits, _ in faces for hit in hits if hit.is_large)]))
+        thresholds = replace(layer.thresholds, score=least, large_score=large if large < least else None)
+        quiet[layer.name] = replace(layer, thresholds=thresholds)
     return replace(card, layers=tuple(quiet.get(layer.name, layer) for layer in card.layers))
+
+
+def _just_above(peak: float) -> float:
+    return min(round(peak + (1 - peak) / 20, 5), 0.99999)
 
 
 def score(card: StripCard, network: Network, samples: Sequence[Sample]) -> dict[str, float]:
@@ -101,7 +109,8 @@ def _survey(layers: Sequence[Layer], network: Network, samples: Iterable[Sample]
                 if (key := (layer.name, id(layer.gauge))) not in logits:
                     logits[key] = layer_logits(maps, layer, pixels, mm_per_px)
                 regions = find_regions(logits[key], maps, layer, mm_per_px)
-                faces.append(([_Hit(r.defect, r.score, r.peak, bounds(r.outline)) for r in regions], sample))
+                hits = [_Hit(r.defect, r.score, r.peak, r.box, is_large(r.outline, mm_per_px)) for r in regions]
+                faces.append((hits, sample))
     return list(found)
 
 
