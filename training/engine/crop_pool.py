@@ -1,5 +1,7 @@
 """Keep a GPU supplied with crops. It learns faster than all cores can cut them, so it draws from the latest ones."""
 
+import atexit
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -27,7 +29,9 @@ class _Cutter(IterableDataset[list[Tensor]]):
     def __iter__(self) -> Iterator[list[Tensor]]:
         cv2.setNumThreads(1)
         worker = get_worker_info()
-        crops = self._make_crops(worker.id if worker else 0)
+        assert worker
+        atexit.register(os._exit, 0)  # torch aborts if Python is taken down while a batch is being handed over
+        crops = self._make_crops(worker.id)
         while True:
             parts = map(torch.from_numpy, crops.batch(self._size))
             yield [part.half() if part.is_floating_point() else part for part in parts]

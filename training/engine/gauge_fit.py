@@ -22,6 +22,7 @@ from .tuning import Network
 MIN_FACES = 20  # the gauge reads each face's sharpness, and would know fewer faces by heart
 _OTHER_CAMERAS = other_pixel_size, other_pixel_size, other_pixel_size, other_optics
 _AGREEMENT_WEIGHT = 0.15
+_UNSEEN_LOGIT_ERROR = 1.0  # the network knows these faces too well, and the gauge must not trust it as much on others
 _HIDDEN, _STEPS, _BATCH = 16, 3000, 1024
 
 
@@ -77,4 +78,6 @@ def _examples(
         for camera in cameras:
             twin_suspects, twins = read(camera(pixels, random))
             both = suspects & twin_suspects
-            yield readings[both[suspects]], twins[both[twin_suspects]], shares[both]
+            slip = np.zeros(GAUGE_READINGS, np.float32)
+            slip[:2] = random.normal(0, _UNSEEN_LOGIT_ERROR)  # the readings that are the network's opinion
+            yield readings[both[suspects]] + slip, twins[both[twin_suspects]] + slip, shares[both]

@@ -1,0 +1,96 @@
+"""The parts of strip training that a short run on a CPU does not reach."""
+
+from contextlib import closing
+from functools import partial
+
+import cv2
+import numpy as np
+import pytest
+import timm
+import torch
+from safetensors.torch import save_file
+
+from inspection.vision.camera import CameraSetup
+from inspection.vision.classes import CLASSES
+from inspection.vision.face import Picture
+from inspection.vision.gauge import gauged, take_readings
+from inspection.vision.geometry import Shape, corners
+from inspection.vision.model_folder import STARTER_FOLDER, read_card
+from training.engine import crop_pool, gauge_fit, strip_learner
+from training.engine.snapshot import LabelledFace, read_snapshot, write_snapshot
+from training.engine.strip_run import Mentoring, Plan, train_strip
+
+from .. import boards
+
+CARD = read_card(STARTER_FOLDER)
+
+
+@pytest.fixture(scope="module")
+def snapshot(tmp_path_factory):
+    def face(seed, split):
+        pixels = boards.face(1100, marks_mm=(300, 800), knots=(), seed=seed)
+        (left, _), (right, _) = boards.to_px(300, 0), boards.to_px(800, 0)
+        plain = boards.face(1100, knots=(), seed=seed)
+        rows = np.flatnonzero(cv2.absdiff(pixels, plain).max(axis=(1, 2)) > 10)
+        marks = Shape("roller_marks", corners((left, rows[0], right - left, np.ptp(rows))))
+        checked = frozenset(CARD.classes)
+        return LabelledFace(
+            str(seed), "top", split, CameraSetup(boards.SCALE), [Picture("", pixels)], [[marks]], checked
+        )
+
+    folder = tmp_path_factory.mktemp("snapshot")
+    write_snapshot((face(seed, split) for seed, split in enumerate(("train", "train", "val"))), folder)
+    return folder
+
+
+def test_a_gauge_is_fitted_on_the_maps_that_inspection_gives(inspector, snapshot, monkeypatch):
+    for name, value in (("MIN_FACES", 2), ("_STEPS", 200)):
+        monkeypatch.setattr(gauge_fit, name, value)
+    (*train, unseen), layer = read_snapshot(snapshot), CARD.layers[0]
+    gauge = gauge_fit.fit_gauge(inspector.model.maps, layer, train, 0)
+    pixels = np.array(unseen.pixels)
+    logits = gauged(gauge, *take_readings(pixels, inspector.model.maps(pixels).coarse[layer.channel], 0.686))
+    columns, (x, _, length, _) = 8 * np.flatnonzero((logits > 0).any(axis=0)), unseen.shapes[0].box
+    assert (columns[0], columns[-1]) == pytest.approx((x, x + length), abs=50)
+
+
+def test_a_pool_mirrors_each_crop_together_with_its_maps(snapshot, monkeypatch, capfd):
+    monkeypatch.setattr(crop_pool, "_MAX_CUTTERS", 1)
+    supply = strip_learner.Supply(snapshot, CARD, 0)
+    cut = supply.crops(0, 0).batch(4)
+    with closing(crop_pool.CropPool(partial(supply.crops, 0), 4, "cpu")) as pool:
+        drawn = pool.draw()
+        for _ in range(20):
+            pool.refresh()
+        assert pool._added > 2
+    assert cut.coarse.any()
+    for index, (pixels, coarse) in enumerate(zip(drawn.pixels.numpy(), drawn.coarse.numpy(), strict=True)):
+        step = 1 if index % 2 else -1
+        source = next(row for row, own in enumerate(cut.pixels) if np.array_equal(own[:, ::step], pixels))
+        assert np.allclose(cut.coarse[source, ..., ::step], coarse, atol=0.001)
+    assert not capfd.readouterr().err
+
+
+def test_a_mentor_is_trained_first_and_its_advice_counts(snapshot, paced, tmp_path, monkeypatch):
+    monkeypatch.setitem(strip_learner.BATCH_SIZES, "cpu", 1)
+    monkeypatch.setattr(strip_learner, "_VAL_BATCHES", 1)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    save_file(timm.create_model("resnet34").state_dict(), tmp_path / "resnet34.safetensors")
+
+    def first_loss(folder, mentoring):
+        folder.mkdir()
+        seen = []
+
+        def report(progress):
+            seen.append(progress.loss)
+            if len(seen) > bool(mentoring):
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            plan = Plan("", CLASSES, 1 / 60, start=STARTER_FOLDER, mentoring=mentoring)
+            train_strip(plan, snapshot, folder / "checkpoint.safetensors", folder / "model", report)
+        return seen[-1]
+
+    advised = first_loss(tmp_path / "advised", Mentoring(tmp_path / "resnet34.safetensors", 1 / 60))
+    assert advised > first_loss(tmp_path / "alone", None) + 0.5
+    assert (tmp_path / "advised" / "mentor.safetensors").exists()
