@@ -36,6 +36,11 @@ def by_board(folder):
     return [files[first : first + 6] for first in range(0, len(files), 6)]
 
 
+def resident_bytes(process):
+    """With its side processes."""
+    return sum(one.memory_info().rss for one in (process, *process.children()))
+
+
 @contextmanager
 def measured(name, processes, boards=None):
     peaks, done = Counter(), threading.Event()
@@ -44,7 +49,7 @@ def measured(name, processes, boards=None):
         while not done.wait(0.05):
             for role, process in processes.items():
                 with suppress(psutil.NoSuchProcess):
-                    peaks[role] = max(peaks[role], process.memory_info().rss)
+                    peaks[role] = max(peaks[role], resident_bytes(process))
 
     threading.Thread(target=watch).start()
     start = time.perf_counter()

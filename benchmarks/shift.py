@@ -19,7 +19,7 @@ from pathlib import Path
 from tests.installation import Installation, wait_for
 from tests.servers import Servers
 
-from .measuring import board_copy
+from .measuring import board_copy, resident_bytes
 
 ROLES = "web", "worker", "trainer", "watcher"
 _REPORTS = 15
@@ -56,7 +56,7 @@ def at_line_speed(options):
             time.sleep(max(0, start + 60 * number / options.rate - time.monotonic()))
             if number % max(1, boards // _REPORTS) == 0:
                 backlog = len(posts) - count(installation, "inspection_board WHERE verdict_id IS NOT NULL")
-                megabytes = (f"{process.memory_info().rss / 1e6:11.0f}" for process in processes.values())
+                megabytes = (f"{resident_bytes(process) / 1e6:11.0f}" for process in processes.values())
                 print(f"{(time.monotonic() - start) / 60:6.1f}{len(posts):8}{backlog:8}", *megabytes)
             posts.append(senders.submit(lambda n: installation.post(token, board_copy(options.incoming, n))[0], number))
         assert {post.result() for post in posts} <= {201, 202}

@@ -13,8 +13,6 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-import psutil
-
 from inspection.formats.files import find_images, read_image_file
 from inspection.vision import face, findings, pipeline
 from inspection.vision.camera import CameraSetup, Scale
@@ -101,7 +99,6 @@ def main():
     for _ in range(2 * cpu_count()):  # until the side processes have started
         for measure in methods.values():
             measure()
-    resident = sum(one.memory_info().rss for one in (psutil.Process(), *psutil.Process().children()))
     with ExitStack() as stack:
         if options.rivals:
             command = [options.rivals, Path(__file__).with_name("rivals.py"), options.incoming.resolve()]
@@ -129,7 +126,6 @@ def main():
     for name, values in times.items():
         ratio = median(values) / median(times["Timberweb"])
         print(f"  {name:32}{median(values):8.0f} ({min(values):.0f} to {max(values):.0f})  {ratio:.2f}×")
-    print(f"Resident memory: {resident / 1e6:.0f} MB")
     print("Stages, ms of one core per board")
     inspector = Inspector(inspector.model, inspector.species_model)
     with patch.object(inspector, "_pool", ThreadPoolExecutor(1)):  # so that no stage is charged for another's work

@@ -20,7 +20,7 @@ from .engine.snapshot import LabelledFace, write_snapshot
 from .engine.strip_run import Mentoring, Plan, train_strip
 from .errors import CannotTrain
 
-MINUTES = 10.0  # on a large GPU
+MINUTES = {"cuda": 11.25, "cpu": 1440.0}
 _MENTOR_SHARE = 0.2
 SOURCE = {
     "name": "softwood: faces of sawn softwood boards about 150 mm wide, joined from line-scan frames of one sawmill",

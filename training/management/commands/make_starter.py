@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from inspection.arguments import number_between
 from inspection.formats import BadFile
+from inspection.vision.devices import available_device
 from inspection.vision.model_folder import STARTER_FOLDER, UnusableModel
 from training.console import print_progress, print_scores
 from training.errors import CannotTrain
@@ -22,14 +23,20 @@ class Command(BaseCommand):
         parser.add_argument(
             "data_set", type=Path, metavar="SOFTWOOD", help="the folder with boards.csv and labels.coco.json"
         )
-        parser.add_argument("--minutes", type=number_between(0.01, 10_000), default=MINUTES, help="of training")
+        parser.add_argument(
+            "--minutes", type=number_between(0.01, 10_000), help="of training; by default a day without a GPU"
+        )
         parser.add_argument("--start", type=Path, metavar="DIR", help="a model to go on from")
         parser.add_argument("--out", type=Path, metavar="DIR", default=STARTER_FOLDER)
 
-    def handle(self, *args: Any, data_set: Path, minutes: float, start: Path | None, out: Path, **options: Any) -> None:
+    def handle(
+        self, *args: Any, data_set: Path, minutes: float | None, start: Path | None, out: Path, **options: Any
+    ) -> None:
         work = settings.WORK_DIR / "starter"
         try:
-            print_scores(make_starter(data_set, work, out, minutes, start, print_progress))
+            print_scores(
+                make_starter(data_set, work, out, minutes or MINUTES[available_device()], start, print_progress)
+            )
         except (BadFile, CannotTrain, UnusableModel) as error:
             raise CommandError(error) from None
         shutil.rmtree(work, ignore_errors=True)
