@@ -1,5 +1,6 @@
 """What the benchmarks of real processes share."""
 
+import os
 import subprocess
 import threading
 import time
@@ -38,7 +39,8 @@ def by_board(folder):
 
 def resident_bytes(process):
     """With its side processes."""
-    return sum(one.memory_info().rss for one in (process, *process.children()))
+    own = process.pid == os.getpid()  # looking for children would slow the very work that is timed
+    return sum(one.memory_info().rss for one in (process, *([] if own else process.children())))
 
 
 @contextmanager
