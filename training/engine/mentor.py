@@ -1,4 +1,4 @@
-"""A large network from ImageNet that gives a strip network's maps. It is a hundred times too slow to inspect with, but
+"""A large network from ImageNet that gives a strip network's maps. It is far too slow to inspect with, but
 it makes more of few labels, and a strip network that copies it does better than one that has the labels alone."""
 
 from pathlib import Path
