@@ -74,17 +74,20 @@ class StripLoss:
         if self._teacher and (known.is_cuda or not known.all()):  # a GPU's step cannot depend on its data
             remembered = _opinion(self._teacher.network, pixels)
             for index, (old, layer) in enumerate(zip(self._teacher.card.layers, self._layers, strict=False)):
-                unchecked = (
-                    (1 - known[:, index, None, None]) * (wanted.outline(layer) == 0) * (trust.outline(layer) == 0)
-                )
+                unchecked = (1 - known[:, index, None, None]) * (trust.outline(layer) == 0)
+                if self._has_labels(layer):  # else it keeps its thresholds, so its painted marks must keep their logits
+                    unchecked = unchecked * (wanted.outline(layer) == 0)
                 total = total + _MEMORY_WEIGHT * _drift(layer, len(old.classes), found, remembered, unchecked)
         if self._mentor:
             advised = _opinion(self._mentor, pixels)
             # What is only painted has exact labels without end, and needs no advice.
-            for layer in (layer for layer in self._layers if any(self._counts[name] for name in layer.classes)):
+            for layer in filter(self._has_labels, self._layers):
                 weight = _FAMILY_ADVICE_WEIGHT if len(layer.classes) > 1 else _ADVICE_WEIGHT
                 total = total + weight * _drift(layer, len(layer.classes), found, advised, total.new_ones(()))
         return total
+
+    def _has_labels(self, layer: Layer) -> bool:
+        return any(self._counts[name] for name in layer.classes)
 
     def _label_loss(self, layer: Layer, found: _Maps, wanted: _Maps, emphasis: Tensor, known: Tensor) -> Tensor:
         logits, target = found.outline(layer), wanted.outline(layer)
