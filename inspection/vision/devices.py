@@ -9,9 +9,11 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import cv2
 import numpy as np
+from cachetools import cached
 
 from .arrays import Pixels, Plane
 from .card import FINE_STEP, AnyCard, StripCard
@@ -57,15 +59,20 @@ def runner(folder: Path, card: AnyCard, device: str) -> Runner:
     return _openvino_runner(folder) if device == "cpu" else torch_runner(folder, card, device)
 
 
-def import_openvino() -> ModuleType:
+@cached({}, condition=threading.Condition())
+def openvino_core() -> Any:
+    """One for good. Each gives its thread a stack for signals, and once two were freed a signal could crash it."""
+    return _import_openvino().Core()
+
+
+def _import_openvino() -> ModuleType:
     # Importing OpenVINO's converter sends a usage event to its makers. Marked as missing, it is skipped.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     return import_module("openvino")
 
 
 def _openvino_runner(folder: Path) -> Runner:
-    openvino = import_openvino()
-    core = openvino.Core()
+    openvino, core = _import_openvino(), openvino_core()
     graph = core.read_model((folder / GRAPH_FILE).read_bytes())
     takes_planes = graph.input().element_type == openvino.Type.u8  # as a graph in integers does
     steps = openvino.preprocess.PrePostProcessor(graph)

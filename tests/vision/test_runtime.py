@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from inspection.vision.face import Picture, prepare_face
 from inspection.vision.model_folder import STARTER_FOLDER, UnusableModel, read_card
 
 from ..boards import SCALE, face
+from ..installation import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +37,19 @@ def test_the_graph_in_integers_gives_nearly_the_maps_of_torch(inspector, strip):
         errors = np.abs(ours - theirs)[np.abs(theirs) < 4]  # where the thresholds lie
         assert errors.size > 100
         assert errors.mean() < 0.3
+
+
+def test_a_process_that_has_changed_its_model_survives_a_signal():
+    script = """if True:
+        import signal
+        from inspection.vision.runtime import STARTER_FOLDER, load_model
+        signal.signal(signal.SIGTERM, lambda *_: print("heard"))
+        first, second = (load_model(STARTER_FOLDER, "cpu") for _ in range(2))
+        del first, second
+        signal.raise_signal(signal.SIGTERM)
+    """
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.strip()) == (0, "heard")
 
 
 def test_tiles_leave_no_seams(inspector, strip, monkeypatch):

@@ -9,7 +9,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.card import FINE_STEP
-from inspection.vision.devices import import_openvino
+from inspection.vision.devices import openvino_core
 
 # Processors without VNNI add two products in 16 bits. Only pixels are commonly large enough to overflow that.
 _WEIGHT_STEPS, _FIRST_WEIGHT_STEPS = 127, 63
@@ -48,7 +48,7 @@ def _calibrate(
     model: onnx.ModelProto, names: list[str], strips: Iterable[Pixels]
 ) -> tuple[dict[str, float], dict[str, Plane]]:
     """How far each tensor reaches, and the means of its channels."""
-    core = import_openvino().Core()
+    core = openvino_core()
     graph = core.read_model(model.SerializeToString())
     graph.add_outputs(names)
     compiled = core.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
