@@ -1,7 +1,6 @@
 """Inspect a stream of boards on several cores."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -17,14 +16,13 @@ from threadpoolctl import threadpool_limits
 from .camera import CameraSetup
 from .card import StripCard
 from .decode import UnreadableImage
-from .devices import cpu_count
 from .naming import Slot
 from .pipeline import FaceOutcome, Order, Outcome, Reader, combine, inspect_face
 from .runtime import DamageModel, SpeciesModel, StripModel, load_model
 from .side_process import SideProcess, SideProcessFailed
 from .species import Cutter, Poll
+from .threads import ahead, face_threads
 
-_MOST_FACES = 4  # at a time; each is held in memory
 _FACES_PER_START = 24  # starting a side process costs as much as it saves on so many
 _MOST_SENT_BYTES = 50_000_000
 
@@ -37,7 +35,7 @@ class Inspector:
 
     def __init__(self, model: DamageModel, species_model: SpeciesModel | None = None, spreads: bool = False) -> None:
         self.model, self.species_model = model, species_model
-        self._threads = min(cpu_count(), _MOST_FACES)
+        self._threads = face_threads()
         self._pool = ThreadPoolExecutor(self._threads, "inspect")
         self._faces = count(1)
         self._idle: SimpleQueue[SideProcess] = SimpleQueue()
@@ -46,15 +44,13 @@ class Inspector:
 
     def inspect(self, orders: Iterable[Order], read: Reader) -> Iterator[Outcome]:
         """In the order given, working a little ahead."""
-        started: deque[tuple[Order, list[Future[FaceOutcome]], Poll | None]] = deque()
-        for order in orders:
-            poll = Poll(self.species_model, order.files.slots) if self.species_model else None
-            one = partial(self._face, order.setup, read, poll.cut if poll else None)
-            started.append((order, [self._pool.submit(one, slots) for slots in order.files.faces.values()], poll))
-            if len(started) > self._threads + 1:
-                yield _finish(*started.popleft())
-        while started:
-            yield _finish(*started.popleft())
+        for order, faces, poll in ahead((self._start(order, read) for order in orders), self._threads + 1):
+            yield combine(order, [face.result() for face in faces], poll)
+
+    def _start(self, order: Order, read: Reader) -> tuple[Order, list[Future[FaceOutcome]], Poll | None]:
+        poll = Poll(self.species_model, order.files.slots) if self.species_model else None
+        one = partial(self._face, order.setup, read, poll.cut if poll else None)
+        return order, [self._pool.submit(one, slots) for slots in order.files.faces.values()], poll
 
     def _face(self, setup: CameraSetup, read: Reader, cut: Cutter | None, slots: Sequence[Slot]) -> FaceOutcome:
         if next(self._faces) % _FACES_PER_START == 0 and self._vacancies.acquire(blocking=False):
@@ -83,10 +79,6 @@ class Inspector:
                 self._idle.put(side)
             else:
                 self._vacancies.release()
-
-
-def _finish(order: Order, futures: list[Future[FaceOutcome]], poll: Poll | None) -> Outcome:
-    return combine(order, [future.result() for future in futures], poll)
 
 
 def _read_all(slots: Sequence[Slot], read: Reader) -> dict[str, bytes] | None:

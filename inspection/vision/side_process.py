@@ -42,7 +42,7 @@ class SideProcess:
             pickle.dump(arguments, self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
             return pickle.load(self._process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
+        except Exception as error:  # whichever it is, a message may be left half read
             self.end()
             logger.info("A side process ended, so its work is done here")
             raise SideProcessFailed from error

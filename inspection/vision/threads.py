@@ -2,20 +2,34 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from .devices import cpu_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_MOST_FACES = 4  # at a time; each is held in memory
+
+
+def face_threads() -> int:
+    return min(cpu_count(), _MOST_FACES)
+
+
+def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
+    """Gives each item only when so many more have been drawn."""
+    drawn: deque[Item] = deque()
+    for item in items:
+        drawn.append(item)
+        if len(drawn) > count:
+            yield drawn.popleft()
+    while drawn:
+        yield drawn.popleft()
 
 
 def map_ahead(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     """In order. The items are drawn in the calling thread, so they may come from the database."""
     with ThreadPoolExecutor(threads) as pool:
-        started: deque[Future[Result]] = deque()
-        for item in items:
-            started.append(pool.submit(work, item))
-            if len(started) > threads:
-                yield started.popleft().result()
-        while started:
-            yield started.popleft().result()
+        for started in ahead((pool.submit(work, item) for item in items), threads):
+            yield started.result()

@@ -35,7 +35,7 @@ def side_processes():
 @pytest.fixture
 def spreading(monkeypatch):
     """With its side process ready."""
-    monkeypatch.setattr(inspecting, "cpu_count", lambda: 2)
+    monkeypatch.setattr(inspecting, "face_threads", lambda: 2)
     monkeypatch.setattr(inspecting, "_FACES_PER_START", 2)
     made = [Inspector(load_model(STARTER_FOLDER, "cpu"), spreads=True)]
     others = side_processes()

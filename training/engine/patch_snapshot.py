@@ -15,9 +15,9 @@ from inspection.vision.geometry import Box, Shape
 from inspection.vision.locate import Sighting
 from inspection.vision.networks import INPUT_PX
 from inspection.vision.strip import Strip
-from inspection.vision.threads import map_ahead
+from inspection.vision.threads import face_threads, map_ahead
 
-from .snapshot import LabelledFace, finish_snapshot, snapshot_index, snapshot_threads, usable_strips
+from .snapshot import LabelledFace, finish_snapshot, snapshot_index, usable_strips
 
 CLEAR, DAMAGED = "clear", "damaged"
 _PIXELS_FILE = "patches.raw"
@@ -97,7 +97,7 @@ def species_examples(
         chosen = species_patches.spread_out(species_patches.patch_set(patches, clean_only))[:_SPECIES_PATCHES_PER_BOARD]
         return LabelledPatches(board.name, board.split, [board.species] * len(chosen), [p.pixels() for p in chosen])
 
-    for example in map_ahead(cut, boards, snapshot_threads()):
+    for example in map_ahead(cut, boards, face_threads()):
         if example.labels:
             yield example
         else:

@@ -10,17 +10,15 @@ import numpy as np
 
 from inspection.vision.arrays import Pixels
 from inspection.vision.camera import CameraSetup
-from inspection.vision.devices import cpu_count
 from inspection.vision.face import Picture, prepare_face
 from inspection.vision.geometry import Shape
 from inspection.vision.label_geometry import join_labels
 from inspection.vision.pipeline import NO_SCALE
 from inspection.vision.strip import Strip
-from inspection.vision.threads import map_ahead
+from inspection.vision.threads import face_threads, map_ahead
 
 MM_PER_PX = 0.686
 _INDEX_FILE = "faces.json"
-_MOST_THREADS = 4  # each holds a face in memory
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ def labelled_strip(face: LabelledFace) -> tuple[Strip, list[Shape]]:
 def usable_strips(
     faces: Iterable[LabelledFace], left_out: list[str]
 ) -> Iterator[tuple[LabelledFace, Strip, list[Shape]]]:
-    for face, made in map_ahead(_strip_or_cause, faces, snapshot_threads()):
+    for face, made in map_ahead(_strip_or_cause, faces, face_threads()):
         if isinstance(made, str):
             left_out.append(f"{face.name}: {made}")
         else:
@@ -90,10 +88,6 @@ def _strip_or_cause(face: LabelledFace) -> tuple[LabelledFace, tuple[Strip, list
         return face, labelled_strip(face)
     except UnusableFace as error:
         return face, str(error)
-
-
-def snapshot_threads() -> int:
-    return min(cpu_count(), _MOST_THREADS)
 
 
 def write_snapshot(faces: Iterable[LabelledFace], folder: Path) -> list[str]:
