@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import QuerySet, Value
-from django.db.models.functions import Lower
+from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 
 from ..models import Batch, Board, Species
+from ..models.boards import is_named
 from ..queries.found import Found
 from ..queries.listing import ids_between, listed_ids
 from ..queries.selection import Selection
@@ -53,7 +53,7 @@ class BoardFilter(filters.FilterSet):
         fields = ["package"]
 
     def named(self, boards: QuerySet[Board], name: str, text: str) -> QuerySet[Board]:
-        return boards.alias(plain=Lower("name")).filter(plain=Lower(Value(text)))
+        return boards.filter(is_named(text))
 
     def filter_queryset(self, boards: QuerySet[Board]) -> QuerySet[Board]:
         values = {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "")}

@@ -117,7 +117,7 @@ def _take(values: dict[str, Any]) -> tuple[Board, bool]:
     arrivals = (
         Arrival(slot, partial(read_upload, file), None, details) for slot, file in zip(slots, files, strict=True)
     )
-    images = read_images(arrivals, at_line_speed=True)
+    images = read_images(arrivals)
     if all(image.refusal for image in images):
         raise exceptions.ValidationError({"images": [f"{image.path}: {image.refusal}" for image in images]})
     board, changed = receive_board(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 from django.urls import reverse
 from django.utils import timezone
 
@@ -130,8 +131,13 @@ class Board(Scaled):
         )
 
 
+def is_named(name: str) -> Exact:
+    """In any case, and in the form that the boards' index of names serves."""
+    return Exact(Lower("name"), Lower(models.Value(name)))
+
+
 class Image(models.Model):
-    """A file as it came. One that could not be read has a refusal, and no content unless its inspection refused it."""
+    """A file as it came. One that could not be read has a refusal and no content."""
 
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="images")
     board = models.ForeignKey(Board, models.SET_NULL, null=True, related_name="images")

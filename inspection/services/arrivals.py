@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,7 +11,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from ..models import Image
-from ..vision.decode import UnreadableImage, check_file_size, checked_size, glanced_size
+from ..vision.decode import UnreadableImage, check_file_size, checked_size
 from ..vision.naming import Slot
 from . import disk, originals
 
@@ -36,33 +35,20 @@ def read_upload(file: UploadedFile) -> bytes:
     return file.read()
 
 
-def read_images(arrivals: Iterable[Arrival], at_line_speed: bool = False) -> list[Image]:
-    """A row for each, not yet saved and with no batch. Raises DiskFull.
-
-    At line speed, one sound image earns the others a mere glance, and their inspection finds any damage within.
-    """
-    return [image for images in read_in_lots(arrivals, at_line_speed) for image in images]
+def read_images(arrivals: Iterable[Arrival]) -> list[Image]:
+    """A row for each, not yet saved and with no batch. Raises DiskFull."""
+    return [image for images in read_in_lots(arrivals) for image in images]
 
 
-def read_in_lots(arrivals: Iterable[Arrival], at_line_speed: bool = False) -> Iterator[list[Image]]:
+def read_in_lots(arrivals: Iterable[Arrival]) -> Iterator[list[Image]]:
     lot: list[tuple[Image, bytes]] = []
     for arrival in arrivals:
         lot.append(_read(arrival))
         if len(lot) == _MOST_FILES or sum(len(data) for _, data in lot) > _MOST_BYTES:
-            yield _store(lot, at_line_speed)
+            yield _store(lot)
             lot = []
     if lot:
-        yield _store(lot, at_line_speed)
-
-
-def refuse_if_damaged(image: Image) -> None:
-    """For one that its inspection could not read. A file that was lost or spoiled in the store is not to blame."""
-    with suppress(originals.OriginalGone):
-        if not image.refusal and originals.digest(data := originals.read(image.sha256)) == image.sha256:
-            try:
-                checked_size(data)
-            except UnreadableImage as error:
-                Image.objects.filter(pk=image.pk, replaced=False).update(refusal=str(error))
+        yield _store(lot)
 
 
 def aware(time: datetime) -> datetime:
@@ -82,17 +68,14 @@ def _read(arrival: Arrival) -> tuple[Image, bytes]:
     return image, data
 
 
-def _store(lot: Sequence[tuple[Image, bytes]], at_line_speed: bool) -> list[Image]:
+def _store(lot: Sequence[tuple[Image, bytes]]) -> list[Image]:
     disk.check_room()
     files = [(image, data) for image, data in lot if not image.refusal]
     digests = {image.sha256 for image, _ in files}
     known = Image.objects.filter(sha256__in=digests).values_list("sha256", flat=True).order_by().distinct()
     maybe_gone = [sha256 for sha256 in list(known) if _renew(sha256)]
-    if files:
-        _store_if_sound(*files[0], checked_size)
-        size = glanced_size if at_line_speed and not files[0][0].refusal else checked_size
-        for stored in wait([_storing.submit(_store_if_sound, *file, size) for file in files[1:]]).done:
-            stored.result()
+    for stored in wait([_storing.submit(_store_if_sound, *file) for file in files]).done:
+        stored.result()
     if maybe_gone:
         originals.note_back(maybe_gone)
     return [image for image, _ in lot]
@@ -111,10 +94,10 @@ def _renew(sha256: str) -> bool:
     return True
 
 
-def _store_if_sound(image: Image, data: bytes, size: Callable[[bytes], tuple[int, int]]) -> None:
+def _store_if_sound(image: Image, data: bytes) -> None:
     try:
         with _decoding:
-            image.width_px, image.height_px = size(data)
+            image.width_px, image.height_px = checked_size(data)
     except UnreadableImage as error:
         image.refusal, image.sha256 = str(error), ""
     else:

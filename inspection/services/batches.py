@@ -13,7 +13,7 @@ from ..models import Batch, Board, Image
 from . import originals
 from .arrivals import FRESH
 from .inspecting import queue_boards, queue_corrected
-from .intake import settle_time
+from .intake import lock, settle_time
 
 UNDO_PERIOD = timedelta(days=7)
 _FILES_AT_ONCE = 100
@@ -21,6 +21,7 @@ _FILES_AT_ONCE = 100
 
 @transaction.atomic
 def change_batch(batch: Batch, changed: Collection[str]) -> None:
+    lock(batch.line)  # a board that arrived meanwhile would keep the old size and rules
     before = Batch.with_deleted.get(pk=batch.pk)
     batch.save(update_fields=list(changed))
     if "time" in changed:

@@ -18,7 +18,6 @@ from ..vision.inspector import Inspector
 from ..vision.results import BoardResult, pack
 from ..vision.runtime import load_models
 from . import originals
-from .arrivals import refuse_if_damaged
 from .model_store import active_model, damage_model, local_folder
 from .rules import have_same_rules, rules_by_goods
 from .verdicts import record_verdict
@@ -37,8 +36,8 @@ def queue_corrected(boards: QuerySet[Board], before: Goods, after: Goods) -> Non
     """For boards whose goods change. Inspection checks their declared size; other rules only need a new verdict."""
     is_resized = (before.length_mm, before.width_mm) != (after.length_mm, after.width_mm)
     if is_resized or not have_same_rules(before, after):
-        rows = list(boards.select_for_update(of=["self"]).values_list("pk", "job", "verdict__inspection__model"))
-        inspected = {pk for pk, job, model in rows if model and not (job or is_resized)}
+        rows = list(boards.select_for_update(of=["self"]).values_list("pk", "job__kind", "verdict__inspection__model"))
+        inspected = {pk for pk, job, model in rows if model and job in (None, JUDGING.kind) and not is_resized}
         _queue(JUDGING, sorted(inspected), urgent=False)
         _queue(HANDLER, [pk for pk, _, _ in rows if pk not in inspected], urgent=False)
 
@@ -61,7 +60,7 @@ def warm_up() -> None:
     _inspector(damage_model(), active_model("species"))
 
 
-@cached(LRUCache(maxsize=2), key=lambda *models: tuple(model and model.digest for model in models))
+@cached(LRUCache(maxsize=1), key=lambda *models: tuple(model and model.digest for model in models))
 def _inspector(*models: TrainedModel | None) -> Inspector:
     return Inspector(*load_models(local_folder(model) for model in models if model), spreads=True)
 
@@ -94,10 +93,7 @@ def _run(job: Job) -> None:
     outcomes = _inspector(model, species_model).inspect((board.order for board in boards), read)
     for board in boards:
         try:
-            result, refused = (outcome := next(outcomes)).result, outcome.refused
-            for image in board.images.all():
-                if refused and image.slot in refused:
-                    refuse_if_damaged(image)
+            result = next(outcomes).result
             with holding(job):
                 _record(job, board, result, rules_for(board.batch), classes, model, species_model)
         except Exception as error:

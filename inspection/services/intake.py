@@ -52,7 +52,16 @@ def add_images(batch: Batch, images: Sequence[Image]) -> list[Image]:
         image.batch = batch
     if _have_namesakes(batch, images):
         return [_add_among_namesakes(image) for image in images]
-    return Image.objects.bulk_create(images)
+    return save_images(images)
+
+
+def save_images(images: Iterable[Image]) -> list[Image]:
+    """Each has its id afterwards, which SQLite before 3.35 gives only one row at a time."""
+    if connection.features.can_return_rows_from_bulk_insert:
+        return Image.objects.bulk_create(images)
+    for image in (images := list(images)):
+        image.save()
+    return images
 
 
 def _have_namesakes(batch: Batch, images: Sequence[Image]) -> bool:
@@ -93,10 +102,10 @@ def is_faulty(image: Image) -> bool:
 
 def replace_image(old: Image, new: Image) -> None:
     new.path, new.board = old.path, old.board
-    if not old.sha256:
+    if old.refusal:
         old.delete()
     else:
-        old.replaced, old.board, old.refusal = True, None, ""
+        old.replaced, old.board = True, None
         old.save()
 
 

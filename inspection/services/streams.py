@@ -7,19 +7,18 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, Value
-from django.db.models.functions import Lower
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from ..models import Batch, Board, Image, Line, Running, User
+from ..models.boards import is_named
 from ..queries.shifts import shift_at
 from ..vision.naming import Layout, Slot, group_boards, layout_of
 from .inspecting import live_job, queue_corrected
-from .intake import capture_time, is_faulty, lock, new_board, replace_image, settle_board
+from .intake import capture_time, is_faulty, lock, new_board, replace_image, save_images, settle_board
 
 WATCHED, API = "watched folder", "API"
 LATE_IMAGE_WINDOW = timedelta(hours=1)  # a namesake further off in time is another board
-_BY_NAME = Board.objects.alias(plain=Lower("name"))
 
 
 def running_at(line: Line, moment: datetime) -> Running:
@@ -54,7 +53,7 @@ def receive_board(
     # Refusals that had no board to go with.
     batch.images.filter(path__in=[image.path for image in added.values()], board=None, refusal__gt="").delete()
     if all(image.refusal for image in own.values()):
-        Image.objects.bulk_create(added.values())
+        save_images(added.values())
         return None, False
     is_new = board is None
     if board is None:
@@ -63,7 +62,7 @@ def receive_board(
         board.save()
     for image in added.values():
         image.board = board
-    Image.objects.bulk_create(added.values())
+    save_images(added.values())
     slots = _in_one_folder(board.name, list(own.values()))
     (files,) = group_boards(slots, batch.layout, batch.layout or _recent_layout(line))
     if (changed := settle_board(board, files, list(own.values()))) and not is_new:
@@ -88,7 +87,7 @@ def _recent_layout(line: Line) -> Layout:
 def _same_board(line: Line, images: Sequence[Image], moment: datetime) -> Board | None:
     digests = {image.sha256 for image in images if image.sha256}
     sharing = Image.objects.filter(sha256__in=digests)
-    namesakes = _BY_NAME.filter(plain=Lower(Value(images[0].board_name)))
+    namesakes = Board.objects.filter(is_named(images[0].board_name))
     recent = namesakes.filter(captured_at__range=(moment - LATE_IMAGE_WINDOW, moment + LATE_IMAGE_WINDOW))
     if not (sharing.exists() or recent.exists()):  # as for nearly every board
         return None

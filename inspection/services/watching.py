@@ -58,6 +58,17 @@ class _Folder:
     taken: dict[str, int] = field(default_factory=dict)  # a hash of each one's stamp, by name
 
 
+@dataclass
+class _Pace:
+    share: float  # of the time that the work may take
+    last_seconds: float = 0.0
+
+    def interval(self, seconds: float) -> float:
+        """By the quicker of the last two turns, so that one stall or heap of files does not put the next off."""
+        before, self.last_seconds = self.last_seconds, seconds
+        return min(before, seconds) / self.share
+
+
 class Watcher:
     """All that must outlive a restart is in the database."""
 
@@ -68,7 +79,8 @@ class Watcher:
         self._settings: object = None
         self._boards: list[BoardFiles] = []  # of the pending files, oldest first
         self._unlisted: list[str] = []  # why folders could not be
-        self._scanned = self._next_scan = self._next_full_scan = self._scan_seconds = 0.0
+        self._scanned = self._next_scan = self._next_full_scan = 0.0
+        self._scans, self._full_scans = _Pace(_SCAN_SHARE), _Pace(_FULL_SCAN_SHARE)
         self._obstacle, self._obstacle_until = "", 0.0
 
     def __repr__(self) -> str:
@@ -120,9 +132,7 @@ class Watcher:
         self._scanned = time.monotonic()
         boards = group_boards((file.slot for file in self._pending.values()), watch.line.layout)
         self._boards = sorted(boards, key=lambda board: min(file.modified for file in self._files(board)))
-        # The lesser of two, so that a heap of new files gets the second look that it needs at once.
-        before, self._scan_seconds = self._scan_seconds, time.thread_time() - spent
-        self._next_scan = started + min(before, self._scan_seconds) / _SCAN_SHARE
+        self._next_scan = started + self._scans.interval(time.thread_time() - spent)
 
     def _scan(self, watch: Watch, problems: list[str]) -> None:
         started, before, self._pending = time.monotonic(), self._pending, {}
@@ -148,7 +158,7 @@ class Watcher:
             self._folders[path] = folder
             waiting += folder.folders
         if is_full:
-            self._next_full_scan = started + (time.monotonic() - started) / _FULL_SCAN_SHARE
+            self._next_full_scan = started + self._full_scans.interval(time.monotonic() - started)
 
     def _note_new_files(
         self, watch: Watch, folder: _Folder, files: Iterator[os.DirEntry[str]], before: dict[str, _Pending]
@@ -192,7 +202,7 @@ class Watcher:
             Arrival(file.slot, partial(_read, file, is_early), datetime.fromtimestamp(file.modified, UTC))
             for file in files
         )
-        images = read_images(arrivals, at_line_speed=True)
+        images = read_images(arrivals)
         must_wait = any(file.problem for file in files) or (is_early and any(image.refusal for image in images))
         if must_wait or not all(map(_is_unchanged, files)):
             files[0].not_before = scanned + _RETRY_SECONDS

@@ -17,8 +17,6 @@ MAX_PIXELS = 200_000_000
 MAX_FILE_BYTES = 600_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
-_HEADER_BYTES = 70_000  # within which the end of a JPEG's thumbnail may lie
-_PADDING_BYTES = _HOLE_BYTES = 4096
 
 Image.MAX_IMAGE_PIXELS = None  # Pillow only reads headers here, and MAX_PIXELS is the limit
 warnings.filterwarnings("ignore", module=r"PIL\.")  # a damaged file gets a message of ours, with its name
@@ -69,14 +67,6 @@ def checked_size(data: bytes) -> tuple[int, int]:
             return upright_size(data)
     height, width = decode(data).shape[:2]
     return width, height
-
-
-def glanced_size(data: bytes) -> tuple[int, int]:
-    """The same, but a JPEG that has its end and no unwritten stretch is not read, so it may be damaged within."""
-    is_whole_jpeg = (
-        data.startswith(b"\xff\xd8") and b"\xff\xd9" in data[max(_HEADER_BYTES, len(data) - _PADDING_BYTES) :]
-    )
-    return upright_size(data) if is_whole_jpeg and bytes(_HOLE_BYTES) not in data else checked_size(data)
 
 
 def _decode_jpeg(data: bytes) -> Pixels:

@@ -113,17 +113,31 @@ def test_too_many_requests(api, monkeypatch):
     assert [api.get("/api/v1/lines").status_code for _ in range(3)] == [200, 200, 429]
 
 
-@pytest.mark.parametrize("name", ["B1_top_1.jpg", "B1_top_2.jpg"])
-def test_an_image_that_is_damaged_within_is_refused_and_a_good_copy_replaces_it(api, name):
-    board = post_board(api, FILES | {name: FILES[name][:20_000] + FILES[name][23_000:]})["Location"]
+def damaged_within(data):
+    return data[:20_000] + data[23_000:]
+
+
+@pytest.mark.parametrize("meanwhile", [work, lambda: None], ids=["inspected", "waiting"])
+@pytest.mark.parametrize("is_first", [True, False], ids=["damaged first", "damaged later"])
+def test_a_damaged_and_a_good_copy_make_one_good_board(api, is_first, meanwhile):
+    name = "B1_top_2.jpg"
+    damaged = FILES | {name: damaged_within(FILES[name])}
+    first = post_board(api, damaged if is_first else FILES)
+    assert [row["file"] for row in first.json()["refused"]] == [name] * is_first
+    meanwhile()
+    post_board(api, {name: FILES[name]} if is_first else damaged)
     work()
-    answer = api.get(board).json()
-    assert (answer["verdict"], [row["file"] for row in answer["refused"]]) == ("review", [name])
-    post_board(api, {name: FILES[name]})
-    work()
-    assert (api.get(board).json()["verdict"], api.get(board).json()["refused"]) == ("trim", [])
+    answer = api.get(first["Location"]).json()
+    assert (answer["verdict"], answer["refused"], Board.objects.count()) == ("trim", [], 1)
+
+
+def test_images_are_told_apart_on_an_older_sqlite(api, monkeypatch):
+    monkeypatch.setattr(type(connection.features), "can_return_rows_from_bulk_insert", False)
+    for length_mm in (1200, 1300):
+        post_board(api, six_files(f"B{length_mm}", length_mm=length_mm))
+    assert len({board.signature for board in Board.objects.all()}) == 2
 
 
 def test_a_board_with_no_sound_image_is_not_stored(api):
-    response = post_board(api, {name: data[:20_000] + data[23_000:] for name, data in FILES.items()})
+    response = post_board(api, {name: damaged_within(data) for name, data in FILES.items()})
     assert (response.status_code, len(response.json()["images"]), Board.objects.count()) == (400, 6, 0)

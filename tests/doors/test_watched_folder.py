@@ -64,6 +64,22 @@ def test_a_file_that_is_overwritten_long_after_it_was_taken_is_noticed(folder):
     assert outcomes() == ["accept"] * 2
 
 
+def test_a_stall_of_the_share_does_not_hide_names_that_are_used_again(folder, monkeypatch):
+    def stalling(path, scandir=os.scandir):
+        folder.now += 10
+        return scandir(path)
+
+    write(folder.path, FILES)
+    for _ in range(2):
+        folder.wait(2)
+    with monkeypatch.context() as stall:
+        stall.setattr(os, "scandir", stalling)
+        folder.watcher.take_turn()
+    write(folder.path, six_files(length_mm=1300))
+    folder.wait(5)
+    assert outcomes() == ["accept"] * 2
+
+
 def test_a_board_waits_for_its_second_face_and_a_late_image_completes_it(folder):
     write(folder.path, {name: data for name, data in FILES.items() if "top" in name})
     folder.wait(5)

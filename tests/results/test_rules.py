@@ -86,7 +86,7 @@ def test_a_customers_rules_go_before_a_products_and_a_corrected_batch_is_judged_
         (board,) = store(batch(product=product, customer=customer), result())
         assert board.verdict.rules.book.name == name
     Inspection.objects.update(model=damage_model())
-    for product, waiting in (("C", 0), ("A", 1)):
+    for product, waiting in (("C", 0), ("A", 1), ("C", 1), ("A", 1)):
         manager.post(f"/batches/{board.batch_id}/details", {"name": "Monday", "product": product})
         assert Board.objects.exclude(job=None).count() == waiting
     work()  # the board has no images to inspect
