@@ -42,10 +42,13 @@ LIMITS = (
 def make_starter(
     data_set: Path, work: Path, out: Path, minutes: float, start: Path | None, report: Callable[[Progress], None]
 ) -> StripCard:
-    snapshot, mentoring = work / "snapshot", Mentoring(mentor_weights(), _MENTOR_SHARE * minutes)
+    plan = Plan(STARTER_NAME, CLASSES, minutes, 0, start, SOURCE, paints=True, polishes=bool(start))
+    if not start:
+        mentoring = Mentoring(mentor_weights(), _MENTOR_SHARE * minutes)
+        plan = replace(plan, minutes=minutes - mentoring.minutes, mentoring=mentoring)
+    snapshot = work / "snapshot"
     if left_out := write_snapshot(softwood_faces(data_set), snapshot):
         raise CannotTrain(f"Every face of the data set must be usable. {' '.join(left_out)}")
-    plan = Plan(STARTER_NAME, CLASSES, minutes - mentoring.minutes, 0, start, SOURCE, paints=True, mentoring=mentoring)
     card = replace(train_strip(plan, snapshot, work / "checkpoint.safetensors", out, report), limits=LIMITS)
     write_card(card, out)
     return card

@@ -5,6 +5,7 @@ the starting model says, if that knew the class, and is otherwise left free.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -38,6 +39,13 @@ class Teacher:
 
 
 @dataclass(frozen=True)
+class Advice:
+    mentor: nn.Module
+    layers: Sequence[Layer]
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
 class _Maps:
     fine: Tensor
     coarse: Tensor
@@ -51,9 +59,9 @@ class _Maps:
 
 class StripLoss:
     def __init__(
-        self, card: StripCard, counts: Counter[str], teacher: Teacher | None = None, mentor: nn.Module | None = None
+        self, card: StripCard, counts: Counter[str], teacher: Teacher | None = None, advice: Advice | None = None
     ) -> None:
-        self._layers, self._counts, self._teacher, self._mentor = card.layers, counts, teacher, mentor
+        self._layers, self._counts, self._teacher, self._advice = card.layers, counts, teacher, advice
 
     def __call__(self, network: nn.Module, batch: Crop[Plane] | Crop[Tensor]) -> Tensor:
         pixels, twins = as_input(network, batch.pixels), as_input(network, batch.twin)
@@ -78,11 +86,11 @@ class StripLoss:
                 if self._has_labels(layer):  # else it keeps its thresholds, so its painted marks must keep their logits
                     unchecked = unchecked * (wanted.outline(layer) == 0)
                 total = total + _MEMORY_WEIGHT * _drift(layer, len(old.classes), found, remembered, unchecked)
-        if self._mentor:
-            advised = _opinion(self._mentor, pixels)
+        if self._advice:
+            advised = _opinion(self._advice.mentor, pixels)
             # What is only painted has exact labels without end, and needs no advice.
-            for layer in filter(self._has_labels, self._layers):
-                weight = _FAMILY_ADVICE_WEIGHT if len(layer.classes) > 1 else _ADVICE_WEIGHT
+            for layer in filter(self._has_labels, self._advice.layers):
+                weight = self._advice.weight * (_FAMILY_ADVICE_WEIGHT if len(layer.classes) > 1 else _ADVICE_WEIGHT)
                 total = total + weight * _drift(layer, len(layer.classes), found, advised, total.new_ones(()))
         return total
 

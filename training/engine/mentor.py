@@ -1,5 +1,5 @@
-"""A large network from ImageNet that gives a strip network's maps. It is far too slow to inspect with, but
-it makes more of few labels, and a strip network that copies it does better than one that has the labels alone."""
+"""Networks that give a strip network's maps. They are too slow to inspect with, but a strip network that copies one
+does better than one that has the labels alone."""
 
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from inspection.vision.strip_net import Residual, conv
 _SPREAD = 40  # of the wood's brightness
 _AT_2, _AT_16, _WIDTH = 64, 192, 128  # channels
 _TRUNK_RATE, _RATE, _DECAY = 1e-3, 3e-3, 0.05
+_MIRRORINGS = (), (2,), (3,), (2, 3)
 
 
 class Mentor(nn.Module):
-    """ResNet-34 sees the strip at twice its size, since most knots are smaller than anything that it has learned."""
+    """ResNet-34 from ImageNet. It sees the strip at twice its size, since most knots are smaller than all it knows."""
 
     def __init__(self, fine_maps: int, coarse_maps: int, weights: Path) -> None:
         super().__init__()
@@ -50,3 +51,15 @@ class Mentor(nn.Module):
             torch.optim.AdamW(weights, rate, weight_decay=_DECAY, fused=True)
             for weights, rate in ((list(self.trunk.parameters()), _TRUNK_RATE), (new, _RATE))
         ]
+
+
+class Mirrored(nn.Module):
+    """The mean of a network's maps over the four ways in which a board can lie."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, strips: Tensor) -> list[Tensor]:
+        views = ([maps.float().flip(axes) for maps in self.network(strips.flip(axes))] for axes in _MIRRORINGS)
+        return [torch.stack(maps).mean(0) for maps in zip(*views, strict=True)]

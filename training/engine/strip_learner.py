@@ -54,18 +54,19 @@ def strip_learner(
     device = next(network.parameters()).device.type
     val_crops = supply.crops(split="val")
     val_batches = [val_crops.batch(BATCH_SIZES["cpu"]) for _ in range(_VAL_BATCHES)]
-    pools: list[CropPool] = []
+    pool: CropPool | None = None
 
     def batches(steps_done: int) -> Callable[[], Tensor]:
+        nonlocal pool
         crops = supply.crops(steps_done)
-        if device == "cpu":
-            return lambda: loss(network, crops.batch(size)) + bounded_loss(network, crops.bounded())
-        pool = stack.enter_context(closing(CropPool(partial(supply.crops, steps_done), size, device)))
-        pools.append(pool)
-        return lambda: loss(network, pool.draw()) + bounded_loss(network, crops.bounded())
+        if device != "cpu":
+            pool = stack.enter_context(closing(CropPool(partial(supply.crops, steps_done), size, device)))
+        return lambda: (
+            loss(network, pool.draw() if pool else crops.batch(size)) + bounded_loss(network, crops.bounded())
+        )
 
     def refresh() -> None:
-        for pool in pools:
+        if pool:
             pool.refresh()
 
     # The crops of loose labels differ in size, so with those each step has to be issued anew.

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from inspection.vision.card import Layer, StripCard
-from inspection.vision.classes import DefectClass
+from inspection.vision.classes import CRACK, DefectClass
 from inspection.vision.devices import runner
 from inspection.vision.model_folder import read_card, write_card
 from inspection.vision.oddity import learn_familiar
@@ -24,8 +24,8 @@ from .gauge_fit import fit_gauge
 from .inherit import inherit
 from .layers import MIN_LABELS, count_labels, plan_layers
 from .loop import Report, begin, fit, halved, run_record
-from .loss import StripLoss, Teacher
-from .mentor import Mentor
+from .loss import Advice, StripLoss, Teacher
+from .mentor import Mentor, Mirrored
 from .painter import LEAST_LENGTHS_MM, PAINTED_CLASSES
 from .snapshot import MM_PER_PX, Sample, read_snapshot
 from .strip_learner import BATCH_SIZES, Supply, strip_learner, strip_optimisers
@@ -33,6 +33,7 @@ from .tuning import Network, quieten, score, tune
 
 _MAX_TUNING_FACES, _CALIBRATION_FACES, _MIN_FAMILIAR_FACES = 150, 12, 30
 _RETRAINING_PACE = 0.2
+_POLISHING_PACE, _POLISHING_BATCH, _OWN_ADVICE_WEIGHT = 0.1, 8, 0.5
 _PAINTED_SHARE, _PASTED_SHARE = 0.6, 0.4  # of the crops
 
 
@@ -55,6 +56,7 @@ class Plan:
     # Paints marks and pastes rare defects. A run also paints if its starting model did, so that nothing is forgotten.
     paints: bool = False
     mentoring: Mentoring | None = None
+    polishes: bool = False  # the starting model has learned from these faces, and is now its own mentor
     halvings: int = 0  # of the batch size, for a GPU with little memory
 
 
@@ -89,7 +91,7 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
         teacher = Teacher(deepcopy(network).eval(), old)
 
     supply = Supply(snapshot, card, plan.seed, _PAINTED_SHARE * bool(painted), _PASTED_SHARE * plan.paints)
-    size, mentor = halved(BATCH_SIZES[device], plan.halvings), None
+    size, pace, advice = halved(BATCH_SIZES[device], plan.halvings), _RETRAINING_PACE if teacher else 1.0, None
     record: dict[str, object] = {"painted": list(painted)}
     if plan.mentoring:
         mentor = Mentor(*card.map_counts, plan.mentoring.weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -98,8 +100,14 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
         ) as learner:
             position = fit(learner, plan.mentoring.minutes * 60, checkpoint.with_stem("mentor"), report)
         record["mentor"] = {"network": "ResNet-34", "minutes": plan.mentoring.minutes, "steps": position.steps}
-    loss = StripLoss(card, counts, teacher, mentor)
-    optimisers = strip_optimisers(network, _RETRAINING_PACE if teacher else 1.0)
+        advice = Advice(mentor, card.layers)
+    elif teacher and plan.polishes:
+        # Painted cracks teach more than it knows of real ones.
+        advised = [layer for layer in old.layers if layer.name != CRACK]
+        advice = Advice(Mirrored(teacher.network), advised, _OWN_ADVICE_WEIGHT)
+        size, pace = max(size, _POLISHING_BATCH), _POLISHING_PACE
+        record["before"] = old.training
+    loss, optimisers = StripLoss(card, counts, teacher, advice), strip_optimisers(network, pace)
     with strip_learner(network, optimisers, loss, supply, size, keep_normalisation=teacher is not None) as learner:
         position = fit(learner, plan.minutes * 60, checkpoint, report)
 
@@ -113,7 +121,7 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     data = {**plan.data, **_describe(samples, counts, card), "familiar": _familiar(steadying, card, old)}
     card = replace(
         card,
-        data=data | ({"started_from": old.data | {"familiar": None}} if plan.start else {}),
+        data=data | ({"started_from": old.data | {"familiar": None}} if plan.start and not plan.polishes else {}),
         training=run_record(plan.minutes, plan.seed, device, position, old.name or None) | record,
         scores={split: score(card, maps, faces) for split, faces in (("val", val), ("test", test)) if faces},
     )

@@ -12,6 +12,7 @@ from .surface import blob, is_on_wood, place_on_wood, press, ribbon, size_px, sp
 
 _MIN_LABEL_PX = 5.0  # a thinner label would not fill the cells of the fine map
 _POINTS = 48
+_CRACK_SLANT = 0.25  # few cracks are steeper
 
 
 def dent_label(outline: Points) -> Shape:
@@ -44,9 +45,10 @@ def paint_gouge(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
 
 
 def paint_scratches(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
-    """One, or a few side by side. Unlike a crack, a scratch is smooth and takes no notice of the grain."""
-    width = size_px(random, 0.5, 2.8)
+    """One, or a few side by side. A fine one along the grain would look just like a crack, so there are none such."""
     line = _stroke(random, size_px(random, 50, 500), 0.45) + place_on_wood(pixels, random)
+    along, across = bounds(line)[2:]
+    width = size_px(random, 0.5 if across > _CRACK_SLANT * along else 1.2, 2.8)
     lines = [line + random.normal(0, (15, 6)) * bool(index) for index in range(random.choice((1, 1, 1, 2, 3)))]
     fading = np.sin(np.linspace(0.2, math.pi - 0.2, _POINTS)) ** random.choice((0, 0, 0.5))
     hollows = [(ribbon(one, width * fading), random.uniform(0.75, 1)) for one in lines]

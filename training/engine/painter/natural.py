@@ -1,14 +1,16 @@
-"""What must not be taken for mechanical damage: wane, plain knots and stains."""
+"""What must not be taken for mechanical damage: wane, cracks, plain knots and stains."""
 
 import cv2
 import numpy as np
 
 from inspection.vision.arrays import Pixels, Plane
-from inspection.vision.classes import WANE
+from inspection.vision.classes import CRACK, WANE
 from inspection.vision.geometry import Shape, ellipse
 from inspection.vision.strip import WOOD_LEVEL
 
-from .surface import noise, place_on_wood, size_px, spread, wander, woodiness
+from .surface import noise, place_on_wood, ribbon, size_px, spread, wander, woodiness
+
+_CRACK_LABEL_PX = 2.8  # which fills as many pixels as the real labels do
 
 
 def paint_wane(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
@@ -52,6 +54,28 @@ def _log_surface(wood: Pixels, height: Plane, random: np.random.Generator) -> Pl
     if random.random() < 0.3:  # the inner bark shows as a line
         light *= 1 + random.uniform(-0.5, 0.6) * np.exp(-(((1 - height) / 0.15) ** 2))
     return light[..., None] * colour * (wood if random.random() < 0.35 else WOOD_LEVEL)
+
+
+def paint_crack(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
+    """A dark line, mostly thinner than a pixel, that opens and closes as it wavers along the board."""
+    (x, y), count = place_on_wood(pixels, random), round(size_px(random, 22, 330))
+    along = np.linspace(-0.5, 0.5, count)
+    sway = random.normal(0, random.choice((0.035, 0.035, 0.13))) * along + random.normal(0, 0.04) * along**2
+    sway += random.uniform(0, 0.004) * wander(random, count, 4)
+    xs = round(x) - count // 2 + np.arange(count)
+    ys = y + count * sway + random.uniform(0, 0.3) * wander(random, count, count // 8)
+    # One end may be open, as it is at the end of a board.
+    opening = np.sin(np.linspace(random.choice((0.15, 0.15, 1.5)), np.pi - 0.15, count)) ** random.uniform(0.2, 0.6)
+    opening = opening[:: random.choice((1, -1))] * np.exp(random.uniform(0.1, 0.4) * wander(random, count, count // 14))
+    seen = np.flatnonzero((xs >= 0) & (xs < pixels.shape[1]) & (ys >= 0) & (ys < len(pixels)))
+    if len(seen) < 10 or woodiness(pixels[ys[seen].astype(int), xs[seen]]).min() < 1:
+        return []
+    half_width = spread(random, 0.42, 0.6) if random.random() < 0.85 else spread(random, 0.6, 1.2)
+    across = (np.arange(len(pixels))[:, None] + 0.5 - ys[seen]) / half_width
+    depth = spread(random, 0.14, 0.5) * (half_width / 0.5) * opening[seen] * np.exp(-(across**2) / 2)
+    warmth = random.uniform(0.3, 1.5)
+    pixels[:, xs[seen]] = pixels[:, xs[seen]] * np.exp(-depth[..., None] * (1 + warmth * np.array([0.33, 0, -0.17])))
+    return [Shape(CRACK, ribbon(np.stack([xs + 0.5, ys], axis=1)[seen[::3]], _CRACK_LABEL_PX + 2 * (half_width - 0.5)))]
 
 
 def paint_knot(pixels: Pixels, random: np.random.Generator) -> list[Shape]:

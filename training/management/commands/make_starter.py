@@ -26,7 +26,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "--minutes", type=number_between(0.01, 10_000), help="of training; by default a day without a GPU"
         )
-        parser.add_argument("--start", type=Path, metavar="DIR", help="a model to go on from")
+        parser.add_argument("--start", type=Path, metavar="DIR", help="a starter model to polish, as its own mentor")
         parser.add_argument("--out", type=Path, metavar="DIR", default=STARTER_FOLDER)
 
     def handle(
