@@ -16,6 +16,7 @@ from training.engine.painter import damage, natural, rollers
         (damage.paint_scratches, "other_damage"),
         (damage.paint_dents, "other_damage"),
         (natural.paint_wane, "wane"),
+        (natural.paint_crack, "crack"),
     ],
 )
 def test_the_change_is_where_the_labels_are(painter, defect):

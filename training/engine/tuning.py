@@ -7,7 +7,7 @@ of a class, and the best threshold for those five is mostly luck.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 
@@ -103,14 +103,17 @@ def _survey(layers: Sequence[Layer], network: Network, samples: Iterable[Sample]
     found: list[list[tuple[list[_Hit], Sample]]] = [[] for _ in layers]
     for sample in samples:
         pixels = np.array(sample.pixels)
-        maps, logits = network(pixels), {}
-        for layer, faces in zip(layers, found, strict=True):
-            if sample.checked.issuperset(layer.classes) if layer.periodic else sample.is_outlined(layer.classes):
-                if (key := (layer.name, id(layer.gauge))) not in logits:
-                    logits[key] = layer_logits(maps, layer, pixels, mm_per_px)
-                regions = find_regions(logits[key], maps, layer, mm_per_px)
-                hits = [_Hit(r.defect, r.score, r.peak, r.box, is_large(r.outline, mm_per_px)) for r in regions]
-                faces.append((hits, sample))
+        maps = network(pixels)
+        # Neighbours that differ only in their thresholds share their logits.
+        for _, group in groupby(enumerate(layers), lambda pair: (pair[1].name, pair[1].gauge)):
+            alike = dict(group)
+            first = layers[min(alike)]
+            if sample.checked.issuperset(first.classes) if first.periodic else sample.is_outlined(first.classes):
+                logits = layer_logits(maps, first, pixels, mm_per_px)
+                for index, layer in alike.items():
+                    regions = find_regions(logits, maps, layer, mm_per_px)
+                    hits = [_Hit(r.defect, r.score, r.peak, r.box, is_large(r.outline, mm_per_px)) for r in regions]
+                    found[index].append((hits, sample))
     return list(found)
 
 
