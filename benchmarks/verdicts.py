@@ -1,6 +1,6 @@
 """What the starter model's verdicts cost against those that the labels give, under the initial rules.
 
-python -m benchmarks.verdicts SOFTWOOD [--split test]
+python -m benchmarks.verdicts SOFTWOOD [--split test] [--model DIR]
 """
 
 import argparse
@@ -25,8 +25,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("softwood", type=Path)
     parser.add_argument("--split", default="test")
+    parser.add_argument("--model", type=Path, default=STARTER_FOLDER)
     options = parser.parse_args()
-    model, boards = load_model(STARTER_FOLDER), []
+    model, boards = load_model(options.model), []
     for face in softwood_faces(options.softwood):
         if face.split == options.split:
             strip, shapes = labelled_strip(face)

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from .arrays import Points
 from .card import Thresholds
-from .classes import CRACK, OTHER_DAMAGE, WANE, Classes
+from .classes import OTHER_DAMAGE, WANE, Classes
 from .damage_patches import cut_patches, damaged_spans, patch_boxes
 from .geometry import Shape, bounds, clip_outline, corners
-from .hairlines import with_hairlines
 from .marks import Marks, measure_marks
 from .oddity import oddest_place
 from .regions import Region, find_regions, layer_logits
@@ -58,8 +57,6 @@ def _from_maps(model: StripModel, strip: Strip, face: str) -> Iterator[Finding]:
         (bands if layer.periodic else others).extend(find_regions(logits, maps, layer, strip.mm_per_px))
         if layer.name == OTHER_DAMAGE:
             faint += find_regions(logits, maps, replace(layer, thresholds=_FAINT_DENTS), strip.mm_per_px)
-    if CRACK in model.card.classes:
-        others = with_hairlines(others, faint, strip.mm_per_px)
     runs, others = settle(strip, bands, others, faint)
     for region, marks in [*((run.region, run.marks) for run in runs), *((region, None) for region in others)]:
         if finding := _placed(strip, face, region.defect, region.outline, region.score):

@@ -2,7 +2,6 @@ import cv2
 import numpy as np
 
 from inspection.vision.card import FINE_STEP, Layer, Thresholds
-from inspection.vision.hairlines import with_hairlines
 from inspection.vision.regions import Maps, find_regions
 
 
@@ -37,17 +36,3 @@ def test_a_large_mark_needs_less_certainty_than_a_speck():
     logits = blobs((10, 10, 6, 6, 5), (30, 10, 6, 6, 7), (60, 30, 90, 6, 5), (200, 30, 90, 6, 3))
     found = regions(logits, Thresholds(0.5, 0.997, large_score=0.99))
     assert sorted(round(region.box[0] / 2) for region in found) == [30, 60]
-
-
-def test_a_doubtful_line_is_a_crack_and_a_sure_scratch_or_a_wide_smear_is_not():
-    doubtful, sure, smear = (10, 5, 100, 2, 4), (10, 20, 100, 2, 9), (10, 40, 100, 12, 4)
-    logits = blobs(doubtful, sure, smear)
-    (scratch,), (piece,) = (
-        regions(logits, Thresholds(0.5, 0.997)),
-        regions(blobs((40, 5, 20, 2, 6)), Thresholds(), "crack"),
-    )
-    found = with_hairlines([scratch, piece], regions(logits, Thresholds(0.2, 0.3)), 0.686)
-    assert [(one.defect, round(one.box[1] / 2), round(one.box[2] / 20)) for one in found] == [
-        ("other_damage", 20, 10),
-        ("crack", 5, 10),
-    ]

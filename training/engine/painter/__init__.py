@@ -14,15 +14,15 @@ PAINTED_CLASSES = ROLLER_MARKS, OTHER_DAMAGE, WANE
 LEAST_LENGTHS_MM = {OTHER_DAMAGE: 7.0, WANE: 50.0}  # a smaller speck or notch, by itself, is not reported
 # Wane is drawn often, since it is painted only where the picture shows an edge of the board.
 _SHARES = {
-    paint_teeth: 0.10,
-    paint_spikes: 0.14,
-    paint_gouge: 0.14,
-    paint_scratches: 0.12,
+    paint_teeth: 0.11,
+    paint_spikes: 0.13,
+    paint_gouge: 0.12,
+    paint_scratches: 0.16,
     paint_dents: 0.12,
-    paint_wane: 0.08,
+    paint_wane: 0.07,
     paint_crack: 0.20,
     paint_stain: 0.04,
-    paint_knot: 0.06,
+    paint_knot: 0.05,
 }
 
 
