@@ -7,8 +7,8 @@ from inspection.vision.arrays import Pixels, Points
 from inspection.vision.geometry import fill
 from inspection.vision.strip import DARK_LEVEL
 
-# Pith and quartzity are known by the grain around them, so they stay where they are.
-PASTED_CLASSES = "crack", "crack", "resin", "knot_missing", "knot_with_crack"
+# Pith and quartzity are known by the grain around them, so they stay where they are. Cracks are painted instead.
+PASTED_CLASSES = "resin", "knot_missing", "knot_with_crack"
 _SURROUNDINGS_PX, _FEATHER_PX = 13, 2.5
 
 

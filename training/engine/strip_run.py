@@ -34,7 +34,7 @@ from .tuning import Network, quieten, score, tune
 _MAX_TUNING_FACES, _CALIBRATION_FACES, _MIN_FAMILIAR_FACES = 150, 12, 30
 _RETRAINING_PACE = 0.2
 _POLISHING_PACE, _POLISHING_BATCH, _OWN_ADVICE_WEIGHT = 0.1, 8, 0.5
-_PAINTED_SHARE, _PASTED_SHARE = 0.6, 0.4  # of the crops
+_PAINTED_SHARE, _PASTED_SHARE = 0.7, 0.24  # of the crops
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from .surface import blob, is_on_wood, place_on_wood, press, ribbon, size_px, sp
 
 _MIN_LABEL_PX = 5.0  # a thinner label would not fill the cells of the fine map
 _POINTS = 48
-_CRACK_SLANT, _CRACK_WIDTH_PX = 0.25, 2.0  # few cracks are steeper or wider
+_CRACK_SLANT = 0.18  # few cracks are steeper
 
 
 def dent_label(outline: Points) -> Shape:
@@ -45,15 +45,14 @@ def paint_gouge(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
 
 
 def paint_scratches(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
-    """One, or a few side by side. Only its lit wall tells a fine one along the grain from a crack."""
+    """One, or a few side by side. A fine one along the grain would look just like a crack, so there are none such."""
     line = _stroke(random, size_px(random, 50, 500), 0.45) + place_on_wood(pixels, random)
     along, across = bounds(line)[2:]
-    width = size_px(random, 0.5, 2.8)
+    width = size_px(random, 0.5 if across > _CRACK_SLANT * along else 1.2, 2.8)
     lines = [line + random.normal(0, (15, 6)) * bool(index) for index in range(random.choice((1, 1, 1, 2, 3)))]
     fading = np.sin(np.linspace(0.2, math.pi - 0.2, _POINTS)) ** random.choice((0, 0, 0.5))
     hollows = [(ribbon(one, width * fading), random.uniform(0.75, 1)) for one in lines]
-    is_like_a_crack = across < _CRACK_SLANT * along and width < _CRACK_WIDTH_PX
-    press(pixels, hollows, width, spread(random, 0.2, 0.6), random, pale_share=0.25, has_walls=is_like_a_crack)
+    press(pixels, hollows, width, spread(random, 0.2, 0.6), random, pale_share=0.25)
     return [Shape(OTHER_DAMAGE, ribbon(one, max(width + 1, _MIN_LABEL_PX))) for one in lines]
 
 

@@ -60,7 +60,7 @@ def paint_crack(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
     """A dark line, mostly thinner than a pixel, that opens and closes as it wavers along the board."""
     (x, y), count = place_on_wood(pixels, random), round(size_px(random, 22, 330))
     along = np.linspace(-0.5, 0.5, count)
-    sway = random.normal(0, random.choice((0.035, 0.035, 0.13))) * along + random.normal(0, 0.04) * along**2
+    sway = random.normal(0, random.choice((0.035, 0.035, 0.11))) * along + random.normal(0, 0.04) * along**2
     sway += random.uniform(0, 0.004) * wander(random, count, 4)
     xs = round(x) - count // 2 + np.arange(count)
     ys = y + count * sway + random.uniform(0, 0.3) * wander(random, count, count // 8)

@@ -72,7 +72,6 @@ def press(
     contrast: float,
     random: np.random.Generator,
     pale_share: float = 0.15,
-    has_walls: bool = False,  # for certain
 ) -> None:
     """Each hollow is an outline and a depth up to 1. All are about this wide, and get one look."""
     large = np.zeros((len(pixels) * _FINENESS, pixels.shape[1] * _FINENESS), np.uint8)
@@ -84,7 +83,7 @@ def press(
     if mask.max() < 0.05:
         return
     mask = mask / float(mask.max())
-    light = _shading(mask, width, random, pale_share, has_walls)
+    light = _shading(mask, width, random, pale_share)
     light *= contrast / max(float(np.abs(light).max()), 0.1)
     if random.random() < 0.4:  # crushed and torn fibres
         fibres = noise(random, mask.shape, spread(random, 1, 10), spread(random, 1, 2.5))
@@ -98,11 +97,11 @@ def press(
     pixels[:] = wood.clip(0, 255)
 
 
-def _shading(mask: Plane, width: float, random: np.random.Generator, pale_share: float, has_walls: bool) -> Plane:
+def _shading(mask: Plane, width: float, random: np.random.Generator, pale_share: float) -> Plane:
     """A floor that is dark or pale, a wall in the light and one in shadow, and a raised rim."""
     tone = random.choice((0.6, 0.0, -1.0), p=(pale_share, 0.12, 0.88 - pale_share))
     light = float(tone) * mask
-    if has_walls or not tone or random.random() < 0.5:
+    if not tone or random.random() < 0.5:
         lamp, reach = random.uniform(0, 2 * math.pi), random.uniform(0.8, 1.5 + 0.35 * width)
         shift = Affine.shift(reach * math.cos(lamp), reach * math.sin(lamp)).matrix[:2]
         walls: Plane = cv2.warpAffine(mask, shift, mask.shape[::-1], borderMode=cv2.BORDER_REPLICATE) - mask
