@@ -10,7 +10,6 @@ DECISION_RULES = {"majority": "Majority vote", "mean": "Mean probability", "max"
 FINE_STRIDE, COARSE_STRIDE = 2, 8
 FINE_STEP = 1 / 8  # a fine map in integers counts logits in these steps
 GAUGE_READINGS = 15
-LARGE_MM2 = 400.0
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Thresholds:
     grow: float = 0.5  # a finding covers the map above this
     score: float = 0.5  # and is kept if it peaks above this
     min_length_mm: float = 0.0
-    large_score: float | None = None  # enough for a finding of `LARGE_MM2` or more, if lower than `score`
+    line_score: float | None = None  # enough for a long, thin finding, if lower than `score`
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ def _is_sound_strip(card: StripCard) -> bool:
     for layer in card.layers:
         limits = layer.thresholds
         sound &= 0 < limits.grow < 1 and 0 < limits.score < 1 and limits.min_length_mm >= 0
-        sound &= limits.large_score is None or 0 < limits.large_score <= limits.score
+        sound &= limits.line_score is None or 0 < limits.line_score <= limits.score
         if gauge := layer.gauge:
             sizes = {len(part) for part in (gauge.mean, gauge.spread, *gauge.hidden)}
             sound &= sizes == {GAUGE_READINGS} and len(gauge.hidden) == len(gauge.hidden_bias) == len(gauge.output)

@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 
 from .arrays import Pixels, Plane, Points
-from .card import COARSE_STRIDE, FINE_STEP, LARGE_MM2, Layer
+from .card import COARSE_STRIDE, FINE_STEP, Layer
 from .gauge import gauged, take_readings
 from .geometry import Box, bounds, trace
 
 _ZOOM = 4  # maps are smooth, so an outline is traced on an enlarged map
 _HIGH = 255  # above any logit
+_LINE_LENGTH_MM, _LINE_WIDTH_MM = 60.0, 6.5  # at least, and at most
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def layer_logits(maps: Maps, layer: Layer, pixels: Pixels, mm_per_px: float) -> 
 def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> Iterator[Region]:
     """Regions grow from a sure core down to a lower threshold, so that faint ends stay with their finding."""
     limits = layer.thresholds
-    lowest = limits.large_score or limits.score
+    lowest = limits.line_score or limits.score
     least_px, grow, sure = limits.min_length_mm / mm_per_px, _logit(limits.grow), _logit(lowest)
     unit, level = (FINE_STEP, math.floor(grow / FINE_STEP)) if logits.dtype == np.int8 else (1.0, grow)
     mask = (logits > level).view(np.uint8)
@@ -70,13 +71,15 @@ def find_regions(logits: Plane, maps: Maps, layer: Layer, mm_per_px: float) -> I
             continue
         excess = cv2.addWeighted(window, unit, window, 0, -grow, dtype=cv2.CV_32F)
         outline = np.add(_outline(excess, inside), (_ZOOM * left, _ZOOM * top)) * (layer.stride / _ZOOM)
-        if max((box := bounds(outline))[2:]) >= least_px and (peak >= limits.score or is_large(outline, mm_per_px)):
+        if max((box := bounds(outline))[2:]) >= least_px and (peak >= limits.score or is_line(outline, mm_per_px)):
             defect, certainty = _name(maps, layer, box)
             yield Region(defect, peak * certainty, outline, peak)
 
 
-def is_large(outline: Points, mm_per_px: float) -> bool:
-    return cv2.contourArea(outline.astype(np.float32)) * mm_per_px**2 >= LARGE_MM2
+def is_line(outline: Points, mm_per_px: float) -> bool:
+    length = math.hypot(*bounds(outline)[2:])
+    width = cv2.contourArea(outline.astype(np.float32)) / length
+    return length * mm_per_px >= _LINE_LENGTH_MM and width * mm_per_px <= _LINE_WIDTH_MM
 
 
 def _outline(excess: Plane, inside: Plane) -> Points:

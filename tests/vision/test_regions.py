@@ -32,7 +32,8 @@ def test_a_map_in_integers_gives_the_regions_of_its_logits():
     assert [(one.box, one.peak) for one in exact] == [(one.box, one.peak) for one in stepped]
 
 
-def test_a_large_mark_needs_less_certainty_than_a_speck():
-    logits = blobs((10, 10, 6, 6, 5), (30, 10, 6, 6, 7), (60, 30, 90, 6, 5), (200, 30, 90, 6, 3))
-    found = regions(logits, Thresholds(0.5, 0.997, large_score=0.99))
+def test_a_line_needs_less_certainty_than_a_speck_or_a_smear():
+    speck, sure_speck, smear = (10, 10, 6, 6, 5), (30, 10, 6, 6, 7), (100, 5, 90, 12, 5)
+    logits = blobs(speck, sure_speck, smear, (60, 30, 90, 3, 5), (200, 30, 90, 3, 3))
+    found = regions(logits, Thresholds(0.5, 0.997, line_score=0.99))
     assert sorted(round(region.box[0] / 2) for region in found) == [30, 60]

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 
@@ -27,9 +28,11 @@ def copied(maps):
     return maps.fine.copy(), maps.coarse.copy()
 
 
-def test_the_graph_in_integers_gives_nearly_the_maps_of_torch(inspector, strip):
+def test_the_graph_in_integers_gives_nearly_the_maps_of_torch(inspector, real_data):
     import torch
 
+    picture = Picture("board", cv2.imread(min((real_data / "incoming").glob("*.jpg"))))
+    strip = np.ascontiguousarray(prepare_face([picture], CameraSetup(SCALE), "top", 0.686).strip.pixels[:, :2304])
     run = torch_runner(STARTER_FOLDER, inspector.model.card, "cuda" if torch.cuda.is_available() else "cpu")
     fine, coarse = copied(runtime.load_model(STARTER_FOLDER, "cpu").maps(strip))
     torch_fine, torch_coarse = run(strip[None])

@@ -15,7 +15,7 @@ from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.card import Layer, StripCard, Thresholds
 from inspection.vision.geometry import Box
 from inspection.vision.metrics import Matches, match_boxes, span_iou
-from inspection.vision.regions import Maps, find_regions, is_large, layer_logits
+from inspection.vision.regions import Maps, find_regions, is_line, layer_logits
 
 from .snapshot import Sample
 
@@ -35,7 +35,7 @@ class _Hit:
     score: float
     peak: float
     box: Box
-    is_large: bool
+    is_line: bool
 
 
 _Faces = Sequence[tuple[list[_Hit], Sample]]
@@ -68,9 +68,9 @@ def quieten(card: StripCard, lengths_mm: Mapping[str, float], network: Network, 
             for _ in range(_VAL_WEIGHT if sample.split == "val" else 1)
         ]
         least = _just_above(float(np.quantile(peaks, _QUIET_SHARE, method="lower")))
-        # The network is less sure of a wide gouge than of a speck, but sound wood seldom shows anything as large.
-        large = _just_above(max([_MIN_PAINTED_SCORE, *(hit.peak for hits, _ in faces for hit in hits if hit.is_large)]))
-        thresholds = replace(layer.thresholds, score=least, large_score=large if large < least else None)
+        # The network may hesitate between a scratch and a crack, but sound wood seldom shows such a line.
+        line = _just_above(max([_MIN_PAINTED_SCORE, *(hit.peak for hits, _ in faces for hit in hits if hit.is_line)]))
+        thresholds = replace(layer.thresholds, score=least, line_score=line if line < least else None)
         quiet[layer.name] = replace(layer, thresholds=thresholds)
     return replace(card, layers=tuple(quiet.get(layer.name, layer) for layer in card.layers))
 
@@ -112,7 +112,7 @@ def _survey(layers: Sequence[Layer], network: Network, samples: Iterable[Sample]
                 logits = layer_logits(maps, first, pixels, mm_per_px)
                 for index, layer in alike.items():
                     regions = find_regions(logits, maps, layer, mm_per_px)
-                    hits = [_Hit(r.defect, r.score, r.peak, r.box, is_large(r.outline, mm_per_px)) for r in regions]
+                    hits = [_Hit(r.defect, r.score, r.peak, r.box, is_line(r.outline, mm_per_px)) for r in regions]
                     found[index].append((hits, sample))
     return list(found)
 
