@@ -103,7 +103,7 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
         advice = Advice(mentor, card.layers)
     elif teacher and plan.polishes:
         # Painted cracks teach more than it knows of real ones.
-        advised = [layer for layer in old.layers if layer.name != CRACK]
+        advised = [layer for layer in card.layers[: len(old.layers)] if layer.name != CRACK]
         advice = Advice(Mirrored(teacher.network), advised, _OWN_ADVICE_WEIGHT)
         size, pace = max(size, _POLISHING_BATCH), _POLISHING_PACE
         record["before"] = old.training
