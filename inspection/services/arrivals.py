@@ -74,7 +74,10 @@ def _store(lot: Sequence[tuple[Image, bytes]]) -> list[Image]:
     digests = {image.sha256 for image, _ in files}
     known = Image.objects.filter(sha256__in=digests).values_list("sha256", flat=True).order_by().distinct()
     maybe_gone = [sha256 for sha256 in list(known) if _renew(sha256)]
-    for stored in wait([_storing.submit(_store_if_sound, *file) for file in files]).done:
+    others = [_storing.submit(_store_if_sound, *file) for file in files[1:]]
+    if files:
+        _store_if_sound(*files[0])
+    for stored in wait(others).done:
         stored.result()
     if maybe_gone:
         originals.note_back(maybe_gone)

@@ -15,7 +15,7 @@ def test_the_demo_fills_every_page_and_goes_in_one_step(
 ):
     monkeypatch.setattr(filling, "_LENGTHS_MM", (900,))
     monkeypatch.setattr(filling, "_SPLITS", ("train", "test", "val", "train"))
-    monkeypatch.setattr(story, "BOARDS_PER_SHIFT", 18)
+    monkeypatch.setattr(story, "BOARDS_PER_SHIFT", 24)  # an alert ends up to 120 boards after the repair
     call_command("demo")
     worst = manager.get("/").context["sources"][0]
     alert = Alert.objects.get(kind="rate")

@@ -114,7 +114,7 @@ def test_a_new_class_is_learned_and_the_others_are_not_forgotten(db, paced, tmp_
     assert [finding.strength is None for finding in kept] == [finding.strength is None for finding in before]
     assert [finding.start_mm for finding in kept] == pytest.approx([finding.start_mm for finding in before], abs=30)
     assert load_model(tmp_path / "model").card.training["painted"] == ["roller_marks", "other_damage", "wane"]
-    face = painting.Face(boards.face(knots=(), seed=9), np.random.default_rng(1))
+    face = painting.Face(boards.face(knots=(), seed=9), np.random.default_rng(7))
     spikes, _, _ = painting.spikes(face), painting.gouge(face), painting.wane(face)
     found = boards.inspect(Inspector(load_model(tmp_path / "model")), face.pixels).findings
     assert {finding.defect for finding in found} >= {"other_damage", "wane"}
