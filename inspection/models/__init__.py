@@ -9,12 +9,14 @@ from .labels import DefectClass, Example, LabelRevision
 from .lines import Line, LineDraft, ProductionRun, Shift, TakenFile, Watch
 from .mill import Mill, RestorePause
 from .names import Spelling
+from .packages import PackageAssignment, PackageMove
 from .pending_changes import PendingChange
 from .reports import Evidence, Report
 from .results import Inspection, Override, Verdict
 from .review import Audit, QueuePlace, ReviewSettings, SetAside
 from .rollers import Maintenance, Roller
 from .rules import RuleSet, RuleSetVersion
+from .small_pictures import SmallPicture
 from .species import Species
 from .summaries import Backfill, Mark, Summary
 from .sums import BoardSum, CellSum, OpenSum, SourceSum, SumPeriod
@@ -50,6 +52,8 @@ __all__ = [
     "Mill",
     "OpenSum",
     "Override",
+    "PackageAssignment",
+    "PackageMove",
     "PendingChange",
     "ProductionRun",
     "QueuePlace",
@@ -62,6 +66,7 @@ __all__ = [
     "RuleSetVersion",
     "SetAside",
     "Shift",
+    "SmallPicture",
     "SourceSum",
     "Species",
     "Spelling",

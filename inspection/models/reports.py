@@ -15,6 +15,7 @@ class Report(models.Model):
         BATCH = "batch", "Batch report"
         CLAIM = "claim", "Supplier claim"
         PULL = "pull", "Boards to pull"
+        PACKAGE = "package", "Package report"
 
     kind = models.CharField(max_length=10, choices=Kind)
     subject = models.TextField()

@@ -35,6 +35,8 @@ OWN_TABLES = {
         "inspection.Audit",
         "inspection.Evidence",
         "inspection.ManifestRow",
+        "inspection.PackageMove",
+        "inspection.SmallPicture",
     ),
     *("training.SnapshotEntry", "training.ComparedBoard", "training.Trial", "training.Comparison_contenders"),
     *("training.Comparison", "training.Extraction", "training.ExtractedPatch"),
@@ -70,7 +72,7 @@ _TABLES_BY_SUBJECT = {
     Subject.ALERTS: ("Alert",),
     Subject.REPORTS: ("Report",),
     Subject.MODELS: ("TrainedModel", "Promotion", "Run"),
-    Subject.DATA: ("Batch", "Job", "PendingChange"),
+    Subject.DATA: ("Batch", "Job", "PendingChange", "PackageAssignment"),
     Subject.DELIVERY: ("Destination",),
     Subject.USERS: ("User", "ApiToken"),
 }
