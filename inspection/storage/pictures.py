@@ -1,8 +1,12 @@
-"""Draw pictures of inspected boards from their originals, at the moment when someone asks for them."""
+"""Draw pictures of inspected boards at the moment when someone asks for them.
+
+They are drawn from the originals, or from a stand-in once those are gone.
+"""
 
 import math
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import mode
 
 import cv2
@@ -12,14 +16,15 @@ from cachetools import TTLCache, cached
 from inspection.grading.overlay import draw_preview, draw_votes
 from inspection.grading.verdict import Judgement
 from inspection.mill.classes import defect_classes
-from inspection.models import Image
+from inspection.models import Image, Verdict
 from inspection.vision.arrays import Pixels
 from inspection.vision.drawing.render import Loader, relief, render_face
 from inspection.vision.geometry import Box, resize
 from inspection.vision.image_files.decode import decode
-from inspection.vision.results import BoardResult, Face, Vote
+from inspection.vision.image_files.file_kinds import UnreadableImage
+from inspection.vision.results import BoardResult, Face, Placement, Vote
 
-from . import originals
+from . import originals, small_pictures
 
 TILE_PX = 1024
 TILE_OVERLAP_PX = 2  # browsers leave hairlines between tiles that only touch
@@ -34,6 +39,31 @@ _PLACEHOLDER_PX = 200, 420
 _JPEG_QUALITY = 88
 
 
+@dataclass(frozen=True)
+class Wood:
+    """What a board is drawn from: a result whose faces name some images, and the loader of those images."""
+
+    result: BoardResult
+    load: Loader
+    is_blank: bool = False
+
+
+def original_wood(result: BoardResult) -> Wood:
+    """Return the board's originals. Drawing from them raises OriginalGone if they have been removed."""
+    return Wood(result, loader(result))
+
+
+def stand_in_wood(inspection_id: int, result: BoardResult) -> Wood:
+    """Return what is left of a board whose originals are gone: its small picture, or else plain grey."""
+    if small := small_pictures.read(inspection_id, result):
+        return Wood(*small)
+    return Wood(result, _plain_grey, is_blank=True)
+
+
+def _plain_grey(placement: Placement) -> Pixels:
+    return np.full((placement.height_px, placement.width_px, 3), _BLANK_GREY, np.uint8)
+
+
 def levels(face: Face) -> list[float]:
     """Return the zoom levels in millimetres per pixel, from coarse to the first that shows all the camera saw."""
     finest = min(min(math.hypot(m.a, m.d), math.hypot(m.b, m.e)) for m in (image.to_mm for image in face.images))
@@ -43,18 +73,19 @@ def levels(face: Face) -> list[float]:
 
 
 def tile(
-    result: BoardResult, face_index: int, level: int, column: int, in_relief: bool = False, blank: bool = False
+    result: BoardResult, face_index: int, level: int, column: int, in_relief: bool = False, wood: Wood | None = None
 ) -> bytes:
     """Draw one tile of the viewer as a JPEG.
 
-    Raises IndexError for a tile that does not exist. A blank one needs no original.
+    Raises IndexError for a tile that does not exist. Here and below, `wood` is by default the originals.
     """
     face = result.faces[face_index]
     mm_per_px = levels(face)[level]
     start_mm = column * TILE_PX * mm_per_px
     if start_mm >= face.length_mm:
         raise IndexError(column)
-    pixels = render_face(face, loader(result, blank), start_mm, TILE_PX + TILE_OVERLAP_PX, mm_per_px)
+    wood = wood or original_wood(result)
+    pixels = render_face(wood.result.faces[face_index], wood.load, start_mm, TILE_PX + TILE_OVERLAP_PX, mm_per_px)
     return jpeg(relief(pixels, mm_per_px) if in_relief else pixels)
 
 
@@ -73,13 +104,19 @@ def crop(result: BoardResult, face_index: int, frame: tuple[int, int, int]) -> b
     return jpeg(render_face(result.faces[face_index], loader(result), x, _CROP_PX, side / _CROP_PX, (y, _CROP_PX)))
 
 
-def preview(result: BoardResult, verdict: Judgement, blank: bool = False) -> bytes:
-    """Draw the whole board with its findings and verdict.
+def preview(result: BoardResult, verdict: Judgement, wood: Wood | None = None) -> bytes:
+    """Draw the whole board with its findings and verdict."""
+    wood = wood or original_wood(result)
+    pixels = draw_preview(wood.result, verdict, wood.load, PREVIEW_PX, defect_classes())
+    return jpeg(_marked_as_gone(pixels) if wood.is_blank else pixels)
 
-    A blank one shows the findings on plain grey, and needs no original.
-    """
-    pixels = draw_preview(result, verdict, loader(result, blank), PREVIEW_PX, defect_classes())
-    return jpeg(_marked_as_gone(pixels) if blank else pixels)
+
+def lasting_preview(verdict: Verdict) -> bytes:
+    """Draw the whole board with a stored verdict, from its stand-in if the originals cannot be read."""
+    try:
+        return preview(verdict.result, verdict.value)
+    except UnreadableImage:
+        return preview(verdict.result, verdict.value, stand_in_wood(verdict.inspection_id, verdict.result))
 
 
 def placeholder() -> bytes:
@@ -112,10 +149,8 @@ def whole_face(result: BoardResult, name: str, load: Loader | None = None) -> by
     return jpeg(render_face(face, load or (lambda image: _decoded(image.key)), 0, width_px, mm_per_px))
 
 
-def loader(result: BoardResult, blank: bool = False) -> Loader:
-    """Return a function that gives the pixels of the result's images, or plain grey if `blank`."""
-    if blank:
-        return lambda placement: np.full((placement.height_px, placement.width_px, 3), _BLANK_GREY, np.uint8)
+def loader(result: BoardResult) -> Loader:
+    """Return a function that gives the pixels of the result's original images."""
     images = Image.objects.in_bulk([int(image.key) for face in result.faces for image in face.images])
     return lambda placement: _decoded(images[int(placement.key)].sha256)
 

@@ -17,7 +17,7 @@ from inspection.jobs.slices import in_slices
 from inspection.models import Audit, Batch, Board, Image, LabelRevision, Line, LineDraft
 from inspection.models.boards import pinning_links
 
-from . import originals
+from . import originals, small_pictures
 
 logger = logging.getLogger(__name__)
 
@@ -141,14 +141,20 @@ def remove_expired() -> None:
 
 def _remove_in_slices(expired: QuerySet[Image]) -> int:
     counts: list[int] = []
-    in_slices(_digests(expired), lambda digests: counts.append(_remove(digests)), _CHUNK, originals.FIRST_REMOVED)
+    in_slices(_ready_to_go(expired), lambda digests: counts.append(_remove(digests)), _CHUNK, originals.FIRST_REMOVED)
     return sum(counts)
 
 
-def _digests(images: QuerySet[Image]) -> Iterator[str]:
+def _ready_to_go(images: QuerySet[Image]) -> Iterator[str]:
+    """Yield the digests of the files that nothing needs, each once its boards have their small pictures.
+
+    `in_slices` asks for them between its transactions, so nothing is locked while a picture is drawn.
+    """
     last = ""
     while chunk := list(images.filter(sha256__gt=last).values_list("sha256", flat=True)[:_CHUNK]):
-        yield from chunk
+        unneeded = _unneeded(chunk, _times())
+        small_pictures.keep_for_files(unneeded)
+        yield from sorted(unneeded)
         last = chunk[-1]
 
 

@@ -9,7 +9,7 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
-from inspection.storage import disk
+from inspection.storage import disk, small_pictures
 from inspection.storage.retention import FileSample, RetentionGroup, retention_groups, sample_of, stored
 from inspection.storage.storage_costs import board_bytes, bytes_a_day
 
@@ -29,29 +29,31 @@ class Usage:
     bytes_a_day: float
     expiring_bytes: float  # of what is stored, what will go when its time is up
     results_bytes_a_day: float
+    small_bytes_a_day: float = 0  # of the small pictures that take the place of expired images
 
     def growth_bytes(self, days: float) -> float:
         """Return how much more they will take after so many days.
 
-        Images level off once the oldest go as fast as new ones come. Results never do.
+        Images level off once the oldest go as fast as new ones come. Results and small pictures never do.
         """
         images = self.bytes_a_day * days
         if keep_days := self.source.keep_days:
             images = min(images, max(0, self.bytes_a_day * keep_days - self.expiring_bytes))
-        return images + self.results_bytes_a_day * days
+        return images + (self.results_bytes_a_day + self.small_bytes_a_day) * days
 
 
 def usages() -> list[Usage]:
-    return [_usage(source) for source in retention_groups()]
+    small_bytes = small_pictures.kept().bytes_each
+    return [_usage(source, small_bytes) for source in retention_groups()]
 
 
-def _usage(source: RetentionGroup) -> Usage:
+def _usage(source: RetentionGroup, small_bytes: float) -> Usage:
     images, daily, expiring = stored(source.batches), bytes_a_day(source), 0
     if source.keep_days:
         expiring = sample_of(images.filter(stored_at__gte=timezone.now() - timedelta(source.keep_days))).bytes
-    # A PostgreSQL server has a disk of its own.
-    boards = daily / (board_bytes(source.line) or 1) if connection.vendor == "sqlite" else 0
-    return Usage(source, sample_of(images), daily, expiring, boards * _RESULT_BYTES)
+    boards = daily / (board_bytes(source.line) or 1)
+    results = boards * _RESULT_BYTES if connection.vendor == "sqlite" else 0  # a PostgreSQL server has its own disk
+    return Usage(source, sample_of(images), daily, expiring, results, boards * small_bytes if source.keep_days else 0)
 
 
 def days_left(room_bytes: int, of: Sequence[Usage]) -> float | None:

@@ -1,4 +1,4 @@
-"""Erase a batch for good: first its images and their files, then its boards, and last itself."""
+"""Erase a batch for good: first its images and their files, then its boards and small pictures, and last itself."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -16,7 +16,7 @@ from inspection.jobs.outages import FileRefused
 from inspection.jobs.slices import in_slices
 from inspection.models import Batch, Image, ManifestRow, PendingChange
 from inspection.models.boards import pinning_links
-from inspection.storage import originals
+from inspection.storage import originals, small_pictures
 
 from .batches import UNDO_PERIOD
 from .pending_changes import SMALL_IMAGES, CannotGoOn, Lane, Step, catch_up, schedule
@@ -105,5 +105,10 @@ _MANIFEST = _erasing(
     size=2000,
     small=SMALL_IMAGES,
 )
-_BOARDS = _erasing("erase boards", size=100, finish=lambda change: change.owner.delete())
+_BOARDS = _erasing(
+    "erase boards",
+    size=100,
+    prepare=lambda change, boards: small_pictures.delete_files(boards),
+    finish=lambda change: change.owner.delete(),
+)
 STEPS = (_IMAGES, _MANIFEST, _BOARDS)

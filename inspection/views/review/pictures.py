@@ -16,7 +16,7 @@ def tile(request: HttpRequest, inspection_id: int, face: int, level: int, column
     """Return one tile of a face for the viewer, at one level of zoom."""
     result = get_object_or_404(Inspection, pk=inspection_id).result
     draw = partial(pictures.tile, result, face, level, column, "relief" in request.GET)
-    return picture_response(draw, partial(draw, blank=True))
+    return picture_response(draw, lambda: draw(pictures.stand_in_wood(inspection_id, result)))
 
 
 def crop(request: HttpRequest, inspection_id: int, face: int, x: int, y: int, side: int) -> HttpResponse:
@@ -36,7 +36,7 @@ def preview(request: HttpRequest, verdict_id: int) -> HttpResponse:
         Verdict.objects.select_related("inspection"), pk=verdict_id, inspection__face_count__gt=0
     )
     draw = partial(pictures.preview, verdict.result, verdict.value)
-    return picture_response(draw, partial(draw, blank=True))
+    return picture_response(draw, lambda: draw(pictures.stand_in_wood(verdict.inspection_id, verdict.result)))
 
 
 def picture_response(draw: Callable[[], bytes], stand_in: Callable[[], bytes] = pictures.placeholder) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from inspection.forms.retention import KeepForm
-from inspection.storage import disk
+from inspection.storage import disk, small_pictures
 from inspection.storage.retention import retention_groups, would_remove
 from inspection.views.intake.retention import save_retention
 from timberweb.operations import forecast
@@ -31,6 +31,7 @@ def storage_page(request: HttpRequest) -> HttpResponse:
     usages = forecast.usages()
     context = {
         "space": disk.space(),
+        "small": small_pictures.kept(),
         "when_full": forecast.in_words(forecast.renew(usages)),
         "rows": [(usage, would_remove(usage.source, usage.source.keep_days or 0)) for usage in usages],
     }
