@@ -15,6 +15,7 @@ from inspection.judging.verdicts import settle_verdict
 from inspection.labels.label_merging import merged_labels
 from inspection.labels.revisions import add_classes, add_revision, lock_labels
 from inspection.models import Batch, Board, DefectClass, Image, User
+from inspection.vision.classes import SYNONYMS
 
 _BOARDS_AT_ONCE = 50
 
@@ -29,9 +30,10 @@ class ClassMatch:
 
 
 def match_classes(labels: LabelSet) -> list[ClassMatch]:
-    """Find the mill's class for each of the file's, by name or title and in any case."""
-    rows = list(DefectClass.objects.all())
-    known = {column_name(row.title): row for row in rows} | {row.name: row for row in rows}
+    """Find the mill's class for each of the file's, by name, title or synonym and in any case."""
+    rows = {row.name: row for row in DefectClass.objects.all()}
+    known = {synonym: rows.get(name) for synonym, name in SYNONYMS.items()}
+    known |= {column_name(row.title): row for row in rows.values()} | rows
     counts = Counter(shape.defect for image in labels.images for shape in image.shapes if shape.kind != "absent")
     return [ClassMatch(name, counts[name], known.get(name)) for name in sorted(labels.classes)]
 

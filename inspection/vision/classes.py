@@ -44,13 +44,13 @@ CLASSES = (
     ClassDefinition(ROLLER_MARKS, "Roller marks", "periodic", "#e11d48"),
     ClassDefinition(OTHER_DAMAGE, "Other damage", "mechanical", "#be185d"),
     ClassDefinition(CRACK, "Crack", "natural", "#2563eb"),
-    ClassDefinition(KNOT_HOLE, "Missing knot", "natural", "#9333ea", "knot"),
+    ClassDefinition(KNOT_HOLE, "Knot hole", "natural", "#9333ea", "knot"),
     ClassDefinition("knot_with_crack", "Cracked knot", "natural", "#0891b2", "knot"),
     ClassDefinition("dead_knot", "Dead knot", "natural", "#1f2937", "knot"),
-    ClassDefinition("live_knot", "Live knot", "natural", "#15803d", "knot"),
+    ClassDefinition("live_knot", "Sound knot", "natural", "#15803d", "knot"),
     ClassDefinition("resin", "Resin pocket", "natural", "#c2410c"),
     ClassDefinition("marrow", "Pith", "natural", "#0f766e"),
-    ClassDefinition("quartzity", "Quartzity", "natural", "#64748b"),
+    ClassDefinition("quartzity", "Compression wood", "natural", "#64748b"),
     ClassDefinition(BLUE_STAIN, "Blue stain", "natural", "#4338ca"),
     ClassDefinition(DIRT, "Dirt", "natural", "#57534e"),  # it is planed off, so it never counts as damage
     ClassDefinition(WANE, "Wane", "natural", "#78350f"),
@@ -61,6 +61,8 @@ CLASSES = (
     ClassDefinition(TAPER, "Taper", "natural", "#65a30d"),
     ClassDefinition(CROOK, "Crook", "natural", "#0d9488"),
 )
+# Label files may call a class by one of these, as well as by its name or its title.
+SYNONYMS = {"missing_knot": KNOT_HOLE, "knot_hole": KNOT_HOLE, "sound_knot": "live_knot"}
 _BY_NAME = {defect.name: defect for defect in CLASSES}
 
 

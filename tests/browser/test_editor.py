@@ -200,6 +200,6 @@ def test_an_audit_the_gallery_and_a_yolo_folder(editor, installation, tmp_path):
     files = {"classes.txt": b"Oksa\n", "B1_top_1.jpg": b"left here"}
     files |= {f"{name}.txt": b"0 0.5 0.5 0.1 0.1\n" for name in ("B1_top_1", *range(150))}
     page.get_by_label("Choose a folder").set_input_files(write(tmp_path / "yolo", files))
-    page.get_by_label("Import oksa as").select_option(label="Live knot")
+    page.get_by_label("Import oksa as").select_option(label="Sound knot")
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Imported 1 labels on 1 images.")).to_be_visible()

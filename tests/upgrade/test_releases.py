@@ -24,14 +24,6 @@ assert Summary.objects.count() == Board.with_deleted.count()
 cut_by_rules = Board.objects.filter(verdict__outcome__in=["trim", "reject"], verdict__override=None)
 assert all(board.verdict.rule for board in cut_by_rules)
 assert "Roller marks: none stronger than" in client.get("/rules").content.decode()
-from inspection.vision.classes import MEASURED_CLASSES
-from inspection.grading.rules import Limit
-for rule_set in RuleSet.objects.all():
-    before, newest = list(rule_set.versions.order_by("number"))[-2:]
-    assert newest.value.limits == (*before.value.limits, *map(Limit, MEASURED_CLASSES))
-    assert (newest.prices, newest.lengths_mm, newest.currency) == (before.prices, before.lengths_mm, before.currency)
-    assert not Verdict.objects.filter(rules=newest).exists()
-assert DefectClass.objects.filter(name__in=MEASURED_CLASSES).count() == len(MEASURED_CLASSES)
 pages = [row.get_absolute_url() for rows in (Batch, Board, Run, TrainedModel) for row in rows.objects.all()]
 for page in [*pages, "/", "/rollers", "/batches", "/boards", "/models", "/models/train", "/models/comparison"]:
     assert client.get(page).status_code == 200, page
@@ -42,16 +34,29 @@ assert BoardSum.objects.exists() and not StaleSpan.objects.exists()
 assert BoardQuery(Selection()).totals.boards == unsummed.boards
 assert BoardQuery(Selection()).totals.lost_mm == sum(board.summary.lost_mm for board in Board.objects.all())
 """
+HAS_LIMITS_ON_MISSING_WOOD = """
+from inspection.vision.classes import MEASURED_CLASSES
+from inspection.grading.rules import Limit
+for rule_set in RuleSet.objects.all():
+    before, newest = list(rule_set.versions.order_by("number"))[-2:]
+    assert newest.value.limits == (*before.value.limits, *map(Limit, MEASURED_CLASSES))
+    assert (newest.prices, newest.lengths_mm, newest.currency) == (before.prices, before.lengths_mm, before.currency)
+    assert not Verdict.objects.filter(rules=newest).exists()
+assert DefectClass.objects.filter(name__in=MEASURED_CLASSES).count() == len(MEASURED_CLASSES)
+"""
 OWN_CHECKS = {
-    "0.1.0": """
+    "0.1.0": HAS_LIMITS_ON_MISSING_WOOD
+    + """
 assert b"1 test board" in client.get("/models/comparison").content
 assert [row.name for row in Species.objects.all()] == ["PINE"] == list({board.species for board in Board.objects.all()})
 """,
-    "0.3.0": """
+    "0.3.0": HAS_LIMITS_ON_MISSING_WOOD
+    + """
 (source,), whole = sources(BoardQuery(Selection())), BoardQuery(Selection()).totals
 assert (source.title, source.damaged, whole.judged, round(whole.lost_money, 2)) == ("Infeed", 1, 3, 0.85)
 """,
-    "0.4.0": """
+    "0.4.0": HAS_LIMITS_ON_MISSING_WOOD
+    + """
 (source,), whole = sources(BoardQuery(Selection())), BoardQuery(Selection()).totals
 assert (source.title, source.damaged, whole.boards, whole.review, whole.lost_mm) == ("Infeed", 2, 7, 2, 500)
 assert round(whole.lost_money, 2) == 0.5
@@ -62,6 +67,13 @@ keep_watch()
 assert client.get("/alerts").status_code == 200
 assert b"Cleaned" in client.get(Roller.objects.get().get_absolute_url()).content
 assert client.get(Report.objects.get().get_absolute_url()).getvalue().startswith(b"%PDF")
+""",
+    "0.5.0": """
+whole = BoardQuery(Selection()).totals
+assert (whole.boards, whole.accept, whole.trim, whole.reject, whole.lost_mm) == (12, 3, 5, 3, 4700)
+assert round(whole.lost_money, 2) == 3.6
+titles = dict(DefectClass.objects.values_list("name", "title"))
+assert (titles["live_knot"], titles["knot_with_crack"]) == ("Sound knot", "Split knot")  # the mill chose the second
 """,
 }
 

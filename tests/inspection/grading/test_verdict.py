@@ -45,7 +45,7 @@ def board(*findings, top=4850, bottom=4850):
             board(finding("crack", 0, 400), finding("knot_missing", 4500, 4520)),
             "trim",
             (500, 4400),
-            "missing knot at 4.50 m",
+            "knot hole at 4.50 m",
         ),
         (board(finding("crack", 0, 400), bottom=4830), "trim", (630, 4830), "Cut at 0.63 m, which"),
         (board(finding("crack", 0, 400), bottom=4720), "trim", (520, 4720), "Cut at 0.52 and 4.72 m"),
@@ -69,7 +69,7 @@ def test_verdicts(result, outcome, keep, words):
 def test_the_verdict_names_the_rule_and_the_finding_that_cost_most():
     result = board(finding("crack", 0, 600), finding("knot_missing", 100, 110), finding("knot_missing", 2900, 2910))
     verdict = judge(result, RULES)
-    assert (verdict.rule, verdict.decider, verdict.faults) == ("Missing knot: none", 2, (0, 1, 2))
+    assert (verdict.rule, verdict.decider, verdict.faults) == ("Knot hole: none", 2, (0, 1, 2))
     rules = Rules((Limit("dead_knot", 15, per_metre=2, face="Top"),))
     knots = [finding("dead_knot", x, x + 20) for x in (300, 3000, 3400, 3900)]
     assert judge(board(*knots[:3], finding("dead_knot", 3900, 3920, face="bottom")), rules).outcome == "accept"

@@ -51,7 +51,7 @@ def test_fixing_one_knot_does_not_declare_the_rest_clean(manager, board):
     tab.save()
     top, _ = labelled_faces(board, board.revisions.get())
     assert (top.checked, [shape.defect for shape in labelled_strip(top)[1]]) == (frozenset(), ["knot_missing"])
-    assert "Missing knot at 0.39 m" in board.verdict.reason
+    assert "Knot hole at 0.39 m" in board.verdict.reason
     assert "oller marks" in board.verdict.reason
 
 

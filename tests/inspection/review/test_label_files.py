@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from django.core.management import CommandError, call_command
 from pycocotools.coco import COCO
 
 from inspection.formats.labels.label_files import read_labels
+from inspection.intake.label_imports import match_classes
 from inspection.labels.revisions import stored_shapes
 from inspection.models import Batch, Board, DefectClass, Image, LabelRevision
 from tests.actions import upload, work
@@ -125,6 +127,12 @@ def test_the_page_reads_labelme_and_names_another_tool_s_file(stored, manager):
     assert "a.jpg.json is a Supervisely annotation" in send({"a.jpg.json": '{"size": {}, "objects": []}'}).text
     send(FILES["LabelMe"], **{"import": ""})
     assert boxes("a") == (LABELS, sorted(LABELS))
+
+
+@pytest.mark.parametrize("name", ["knot_missing", "missing_knot", "knot_hole"])
+def test_a_knot_hole_is_known_by_each_of_its_usual_names(db, name):
+    (match,) = match_classes(SimpleNamespace(images=[], classes={name}))
+    assert match.known.title == "Knot hole"
 
 
 def test_classes_are_previewed_and_can_be_mapped(stored, tmp_path, capsys):
