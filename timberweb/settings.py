@@ -66,6 +66,7 @@ TEMPLATES = [
                 "inspection.views.jobs.absences",
                 "timberweb.operations.views.storage.disk_warning",
                 "timberweb.operations.views.restore_pause.banner",
+                "timberweb.operations.navigation.menu",
             ]
         },
     }
