@@ -51,7 +51,9 @@ class Inspector:
     def _start(
         self, request: InspectionRequest, read: Reader
     ) -> tuple[InspectionRequest, list[Future[FaceOutcome]], Poll | None]:
-        poll = Poll(self.species_model, request.files.slots) if self.species_model else None
+        poll = None
+        if self.species_model:
+            poll = Poll(self.species_model, request.files.slots, deadline=request.species_deadline)
         one = partial(self._face, request.setup, read, poll.cut if poll else None)
         return request, [self._pool.submit(one, slots) for slots in request.files.faces.values()], poll
 

@@ -43,6 +43,7 @@ class InspectionRequest:
     setup: CameraSetup
     length_mm: float | None = None
     width_mm: float | None = None
+    species_deadline: float | None = None  # as `time.time` gives it; a species in doubt is read no longer than this
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from time import time
 from typing import Literal
 
 import numpy as np
@@ -17,9 +18,10 @@ from inspection.vision.results import Identification, Vote
 
 from .species_patches import Patch, cut_patches, patch_set, spread_out
 
-MIN_PATCHES, MAX_PATCHES = 2, 4  # that are read from one board; each adds a sixteenth to its time
+MIN_PATCHES, MAX_PATCHES = 2, 25  # that are read from one board; the thesis found no gain beyond 25
 MAX_CONFIDENCE = 0.99
 _SURE_LEAD = 1.8  # in whole votes, over the next species
+_KNOWN_LEAD, _UNKNOWN_LEAD = 2, 4  # in patches that are like the training wood over those that are not, and the reverse
 
 Cutter = Callable[[str, Sighting], list[Patch]]  # from an image's key; it may be sent to another process
 
@@ -35,12 +37,16 @@ class Ballot:
 
 
 class Poll:
-    """The patches of one board, gathered as its pictures pass."""
+    """The patches of one board, gathered as its pictures pass.
 
-    def __init__(self, model: SpeciesModel, slots: Sequence[Slot], per_image: int | None = None) -> None:
-        self._model = model
-        # Twice what is needed, since a short board leaves some cameras an empty belt.
-        per_image = per_image or min(MAX_PATCHES, math.ceil(2 * MAX_PATCHES / len(slots)))
+    `deadline` is the time, as `time.time` gives it, by which a board that is still in doubt must have its answer.
+    """
+
+    def __init__(
+        self, model: SpeciesModel, slots: Sequence[Slot], per_image: int | None = None, deadline: float | None = None
+    ) -> None:
+        self._model, self._deadline = model, deadline
+        per_image = per_image or max(MIN_PATCHES, math.ceil(MAX_PATCHES / len(slots)))
         self.cut: Cutter = partial(_cut, model.card.side_px, per_image)
         self.patches: dict[Slot, list[Patch]] = {slot: [] for slot in slots}
         self._ballots: list[Ballot] = []
@@ -51,13 +57,18 @@ class Poll:
     def take(self, count: int | None = None) -> list[Ballot]:
         """Read patches from all over the board: `count` of them, or until more would hardly change the answer."""
         patches = [patch for own in self.patches.values() for patch in own]
-        waiting = spread_out(patch_set(patches, self._model.card.clean_only))
+        waiting = spread_out(patch_set(patches, self._model.card.clean_only))[: count or MAX_PATCHES]
+        started = time()
         self._read(waiting[len(self._ballots) : count or MIN_PATCHES])
-        while not count and len(self._ballots) < min(len(waiting), MAX_PATCHES):
-            if _is_enough(self._model.card, self._ballots):
+        for patch in waiting[len(self._ballots) :]:
+            if _is_enough(self._model.card, self._ballots) or not self._has_time_for_another(started):
                 break
-            self._read([waiting[len(self._ballots)]])
+            self._read([patch])
         return list(self._ballots)
+
+    def _has_time_for_another(self, started: float) -> bool:
+        now = time()
+        return self._deadline is None or now + (now - started) / len(self._ballots) <= self._deadline
 
     def identify(self) -> Identification:
         return identify(self._model.card, self.take())
@@ -124,11 +135,12 @@ def _most_confidence(card: SpeciesCard) -> float:
 def _is_enough(card: SpeciesCard, ballots: Sequence[Ballot]) -> bool:
     """Tell whether further patches would hardly change the answer."""
     probabilities, ood_distance = _stacked(ballots)
-    best, confidence, typical = weigh(probabilities, ood_distance, card.rule)
-    if ood_distance[:, best].min() > card.max_ood_distance:
+    best, confidence, _ = weigh(probabilities, ood_distance, card.rule)
+    known_lead = np.where(ood_distance[:, best] <= card.max_ood_distance, 1, -1).sum()
+    if known_lead <= -_UNKNOWN_LEAD:
         return True
     runner_up, leader = np.sort(probabilities.sum(axis=0))[-2:]
-    return leader - runner_up >= _SURE_LEAD and confidence >= card.threshold and typical <= card.max_ood_distance
+    return leader - runner_up >= _SURE_LEAD and confidence >= card.threshold and known_lead >= _KNOWN_LEAD
 
 
 def _stacked(ballots: Sequence[Ballot]) -> tuple[Plane, Plane]:

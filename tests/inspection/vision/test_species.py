@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +7,14 @@ from hypothesis import strategies as st
 
 from benchmarks.cameras import square, turned
 from inspection.vision.defects.damage_patches import damaged_spans, is_damaged, patch_boxes
+from inspection.vision.image_files.naming import BoardFiles, Slot
 from inspection.vision.imaging.camera import CameraSetup, FaceView
 from inspection.vision.imaging.locate import sight
 from inspection.vision.inspector import Inspector
 from inspection.vision.nets.card import SpeciesCard
 from inspection.vision.nets.runtime import SpeciesModel
+from inspection.vision.pipeline import InspectionRequest
+from inspection.vision.species import identification
 from inspection.vision.species.identification import MAX_PATCHES, MIN_PATCHES, winner
 from inspection.vision.species.species_patches import cut_patches, spread_out
 from tests import boards
@@ -27,11 +32,13 @@ CARD = SpeciesCard(
 
 
 def identify(inspector, logits, ood_distance=0.5, pixels=None):
+    distances = cycle(np.atleast_1d(ood_distance))
+
     def network(patches):
-        return np.tile(logits, (len(patches), 1)), np.full((len(patches), 2), ood_distance)
+        return np.tile(logits, (len(patches), 1)), np.array([[next(distances)] * 2 for _ in patches])
 
     both = Inspector(inspector.model, SpeciesModel(CARD, network))
-    return boards.inspect(both, boards.face(1000) if pixels is None else pixels, CameraSetup()).species
+    return boards.inspect(both, boards.face(2000) if pixels is None else pixels, CameraSetup()).species
 
 
 def test_reading_stops_when_the_evidence_is_enough(inspector):
@@ -41,13 +48,33 @@ def test_reading_stops_when_the_evidence_is_enough(inspector):
 
 def test_weak_evidence_is_read_to_the_limit_and_called_unsure(inspector):
     said = identify(inspector, [0.2, 0.0])
-    assert (said.name, said.state, said.likeliest, len(said.votes)) == (None, "unsure", "fir", MAX_PATCHES)
+    assert (said.name, said.state, said.likeliest, len(said.votes)) == (None, "unsure", "fir", 25)
 
 
-def test_the_faces_of_a_board_share_the_reading(inspector):
-    said = identify(inspector, [0.2, 0.0], pixels=boards.six_files())
-    assert len({vote.key for vote in said.votes}) == len(said.votes) == MAX_PATCHES
-    assert {vote.key.split("_")[1] for vote in said.votes} == {"top", "bottom"}
+def test_two_odd_patches_do_not_make_a_board_unknown(inspector):
+    said = identify(inspector, [0.0, 6.0], [3, 3, *[0.5] * 23])
+    assert (said.name, len(said.votes)) == ("pine", 6)
+
+
+@pytest.mark.parametrize(("deadline", "patches"), [(-5, MIN_PATCHES), (7.5, 7), (100, MAX_PATCHES)])
+def test_a_board_in_doubt_is_read_only_as_long_as_its_deadline_allows(inspector, monkeypatch, deadline, patches):
+    read = []
+    monkeypatch.setattr(identification, "time", lambda: len(read))  # each patch takes a second
+
+    def network(batch):
+        read.extend(batch)
+        return np.zeros((len(batch), 2)), np.zeros((len(batch), 2))
+
+    request = InspectionRequest(BoardFiles("a", (Slot("a", "a", "a"),)), CameraSetup(), species_deadline=deadline)
+    both = Inspector(inspector.model, SpeciesModel(CARD, network))
+    (outcome,) = both.inspect([request], lambda key: boards.encode(boards.face(2000)))
+    assert (outcome.result.species.state, len(read)) == ("unsure", patches)
+
+
+def test_the_images_of_a_board_share_the_reading(inspector):
+    keys = [vote.key for vote in identify(inspector, [0.2, 0.0], pixels=boards.six_files()).votes]
+    assert (len(keys), len(set(keys))) == (MAX_PATCHES, 6)
+    assert {key.split("_")[1] for key in keys[:MIN_PATCHES]} == {"top", "bottom"}
 
 
 def test_out_of_distribution_wood_is_unknown_however_sure_the_vote(inspector):

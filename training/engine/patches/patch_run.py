@@ -19,7 +19,6 @@ from inspection.vision.nets.model_folder import WEIGHTS_FILE, read_card
 from inspection.vision.nets.networks import SMALL
 from inspection.vision.nets.patch_net import Discriminant, PatchNet
 from inspection.vision.nets.tensors import as_input
-from inspection.vision.species.identification import MAX_PATCHES
 from training.engine import loop
 from training.engine.descent import Descent, has_mixed_precision
 from training.engine.errors import CannotTrain
@@ -136,7 +135,7 @@ def _val_rows(snapshot: PatchSnapshot, answers: Sequence[str], by_board: bool, s
     random = np.random.default_rng(seed)
     if by_board:
         boards = snapshot.boards[rows]
-        return [rows[boards == board][:MAX_PATCHES] for board in random.permutation(np.unique(boards))]
+        return [rows[boards == board] for board in random.permutation(np.unique(boards))]
     return np.array_split(random.permutation(rows), max(1, len(rows) // BATCH_SIZES["cpu"]))
 
 

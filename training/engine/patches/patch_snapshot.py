@@ -21,7 +21,9 @@ from training.engine.snapshot import LabelledFace, finish_snapshot, snapshot_ind
 
 CLEAR, DAMAGED = "clear", "damaged"
 _PIXELS_FILE = "patches.raw"
-_SPECIES_PATCHES_PER_BOARD = 16
+# A board gives as many patches as the thesis takes, unless the run would then fill more than about 4 GB.
+_MOST_PER_BOARD, _LEAST_PER_BOARD, _MOST_SPECIES_PATCHES = 250, 16, 25_000
+_PER_VAL_BOARD = 6  # thresholds gain more from further boards than from further patches of one
 _BOARDS_FOR_SIDE = 40
 
 
@@ -90,11 +92,16 @@ def species_side_px(boards: Sequence[SpeciesBoard]) -> int:
 
 
 def species_examples(
-    boards: Iterable[SpeciesBoard], side_px: int, clean_only: bool, left_out: list[str]
+    boards: Sequence[SpeciesBoard], side_px: int, clean_only: bool, left_out: list[str]
 ) -> Iterator[LabelledPatches]:
+    """Yield each board's patches, from all over it, and add to `left_out` why a board gave none."""
+    share = _MOST_SPECIES_PATCHES // max(1, sum(board.split == "train" for board in boards))
+    per_train_board = min(max(share, _LEAST_PER_BOARD), _MOST_PER_BOARD)
+
     def cut(board: SpeciesBoard) -> LabelledPatches:
         patches = [patch for seen in board.sightings() for patch in species_patches.cut_patches("", seen, side_px)]
-        chosen = species_patches.spread_out(species_patches.patch_set(patches, clean_only))[:_SPECIES_PATCHES_PER_BOARD]
+        count = per_train_board if board.split == "train" else _PER_VAL_BOARD
+        chosen = species_patches.spread_out(species_patches.patch_set(patches, clean_only))[:count]
         return LabelledPatches(board.name, board.split, [board.species] * len(chosen), [p.pixels() for p in chosen])
 
     for example in map_ahead(cut, boards, face_threads()):
