@@ -55,8 +55,11 @@ def register(handler: Handler) -> None:
     handlers[handler.kind] = handler
 
 
-def enqueue(handler: Handler, urgent: bool = True) -> Job:
-    """Create a job. Call this in the transaction that writes the job's input; the id is published when that commits."""
+def enqueue(handler: Handler, urgent: bool = True, is_watched_for: bool = False) -> Job:
+    """Create a job. Call this in the transaction that writes the job's input; the id is published when that commits.
+
+    A job that workers watch the database for is published only if it still waits when the sweeper comes.
+    """
     job = Job.objects.create(
         kind=handler.kind,
         queue=handler.queue,
@@ -64,7 +67,8 @@ def enqueue(handler: Handler, urgent: bool = True) -> Job:
         not_before=now(),
         due_at=in_seconds(_FIRST_REMINDER_SECONDS),
     )
-    transaction.on_commit(partial(_publish, job))
+    if not is_watched_for:
+        transaction.on_commit(partial(_publish, job))
     return job
 
 

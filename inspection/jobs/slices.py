@@ -3,6 +3,9 @@
 SQLite has one write lock and no queue for it: a writer that waits tries again, at last only every 100 ms. A pause of
 one's own would be filled by any other long task. So all of them rest at the same time, by the machine's clock, and
 those of one process take turns. PostgreSQL serves those who wait in order, and needs no pauses.
+
+While a machine waits for decisions, the cycle is much shorter. A live board writes four times within its deadline, and
+a writer that has only just begun to wait tries again every 25 ms.
 """
 
 import threading
@@ -14,7 +17,10 @@ from typing import TypeVar
 
 from django.db import connection, transaction
 
+from .live import is_any_line_live
+
 WORK_SECONDS, REST_SECONDS = 0.4, 0.22  # slices begin only in the first part of each cycle
+LIVE_WORK_SECONDS, LIVE_REST_SECONDS = 0.02, 0.08
 SLICE_SECONDS = 0.05  # what a slice should take
 RETRY_SECONDS = 0.11  # in which a waiting writer is sure to try again
 
@@ -29,13 +35,14 @@ def giving_way() -> Iterator[None]:
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
-    cycle = WORK_SECONDS + REST_SECONDS
+    work, rest = (LIVE_WORK_SECONDS, LIVE_REST_SECONDS) if is_any_line_live() else (WORK_SECONDS, REST_SECONDS)
+    cycle = work + rest
     with _turn:
-        if (phase := time.monotonic() % cycle) > WORK_SECONDS:
+        if (phase := time.monotonic() % cycle) > work:
             time.sleep(cycle - phase)
         started = time.monotonic()
         yield
-        if time.monotonic() - started > REST_SECONDS - RETRY_SECONDS:  # it may have used up the common rest
+        if time.monotonic() - started > rest / 2:  # it may have used up the common rest
             time.sleep(RETRY_SECONDS)
 
 

@@ -12,6 +12,7 @@ from inspection.models import Job
 
 from .clock import in_seconds, now
 from .lease import LeaseLost, claim, holding, renewing
+from .live import next_live_job, precedence
 from .outages import is_outage
 from .queue import TASK_NAME, Hopeless, handlers, postpone, retry_or_give_up
 
@@ -47,6 +48,15 @@ def run_undelivered(queues: Sequence[str]) -> bool:
         run_in_turn(job.pk)
     finally:
         _busy.release()
+    return True
+
+
+def run_live() -> bool:
+    """Run the job of a board that a machine is waiting for, beside any other job. Returns whether there was one."""
+    if (job_id := next_live_job()) is None:
+        return False
+    with precedence:
+        _run(job_id)
     return True
 
 

@@ -1,6 +1,7 @@
 """Queue boards, inspect them in a job, and record each result as it comes."""
 
 import logging
+import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -9,6 +10,7 @@ from cachetools import LRUCache, cached
 from django.db.models import F, QuerySet
 
 from inspection.jobs.lease import holding
+from inspection.jobs.live import in_turn_with_live_boards, let_live_boards_pass
 from inspection.jobs.queue import INSPECTION_QUEUE, MAX_ATTEMPTS, Handler, enqueue
 from inspection.jobs.slices import giving_way
 from inspection.mill.classes import defect_classes
@@ -73,7 +75,12 @@ def _queue(handler: Handler, ids: Sequence[int], urgent: bool, per_job: int = BO
         Board.with_deleted.filter(pk__in=ids[first : first + per_job]).update(job=enqueue(handler, urgent))
 
 
-def live_job() -> Job:
+def job_of_its_own() -> Job:
+    """Return a new job for one board that a machine is waiting for."""
+    return enqueue(HANDLER, is_watched_for=True)
+
+
+def open_job() -> Job:
     """Return a job for one more board.
 
     It is one that still waits, if there is one, since boards in a row are inspected faster.
@@ -89,7 +96,11 @@ def warm_up() -> None:
     _inspector(damage_model(), active_model("species"))
 
 
-@cached(LRUCache(maxsize=1), key=lambda *models: tuple(model and model.digest for model in models))
+@cached(
+    LRUCache(maxsize=1),
+    key=lambda *models: tuple(model and model.digest for model in models),
+    condition=threading.Condition(),
+)
 def _inspector(*models: TrainedModel | None) -> Inspector:
     return Inspector(*load_models(local_folder(model) for model in models if model), spreads=True)
 
@@ -145,7 +156,8 @@ def _run(job: Job) -> None:
     if species_model and species_model.synthetic and not all(board.batch.synthetic for board in boards):
         species_model = None  # it knows no real wood
     read = originals.reader(image for board in boards for image in board.images.all())
-    outcomes = _inspector(model, species_model).inspect((board.inspection_request for board in boards), read)
+    inspect = partial(_inspector(model, species_model).inspect, read=read)
+    outcomes = in_turn_with_live_boards(inspect, (board.inspection_request for board in boards))
     for board in boards:
         try:
             result = next(outcomes).result
@@ -171,6 +183,7 @@ def _judge_again(job: Job) -> None:
         assert board.verdict
         last = board.verdict.inspection
         result = _as_declared(last.result, board)
+        let_live_boards_pass()
         with giving_way(), holding(job):
             result = _checked_for_repeats(result, board)
             _record(job, board, result, rules_for(board.batch), classes, last.model, last.species_model)

@@ -4,6 +4,7 @@ from .accounts import ApiToken, Role, User
 from .alerts import Alert, AlertNote, Delivery, Destination, LineMonitor
 from .boards import Batch, Board, Image
 from .changes import StaleSpan
+from .decisions import Decision, Output, ScreenLink
 from .jobs import Heartbeat, Job
 from .labels import DefectClass, Example, LabelRevision
 from .lines import Line, LineDraft, ProductionRun, Shift, TakenFile, Watch
@@ -33,6 +34,7 @@ __all__ = [
     "Board",
     "BoardSum",
     "CellSum",
+    "Decision",
     "DefectClass",
     "Delivery",
     "Destination",
@@ -51,6 +53,7 @@ __all__ = [
     "Mark",
     "Mill",
     "OpenSum",
+    "Output",
     "Override",
     "PackageAssignment",
     "PackageMove",
@@ -64,6 +67,7 @@ __all__ = [
     "Roller",
     "RuleSet",
     "RuleSetVersion",
+    "ScreenLink",
     "SetAside",
     "Shift",
     "SmallPicture",

@@ -112,6 +112,7 @@ class Line(Cameras):
     board_bytes = models.BigIntegerField(null=True, blank=True)  # of the images of the board that set it up
     calibrated_at = models.DateTimeField(null=True, blank=True)  # when its cameras were last learned from enough boards
     calibration_note = models.TextField(blank=True, default="", db_default="")  # what the last calibration found
+    synthetic = models.BooleanField(default=False, db_default=False)  # the live demo's, which moves no real machine
 
     class Meta:
         ordering = ["id"]

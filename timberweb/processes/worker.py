@@ -7,7 +7,7 @@ from inspection.jobs.heartbeats import BEAT_SECONDS, beat, forget_the_long_silen
 from inspection.jobs.periodic import periodic_tasks
 from inspection.jobs.pruning import prune_jobs
 from inspection.jobs.queue import INSPECTION_QUEUE, TRAINING_QUEUE, sweep
-from inspection.jobs.tasks import run_undelivered
+from inspection.jobs.tasks import run_live, run_undelivered
 from inspection.judging.inspecting import warm_up
 from inspection.vision.nets.gpu import describe_devices
 from timberweb.celery_app import app
@@ -17,6 +17,7 @@ from .periodic import repeat
 
 _SWEEP_SECONDS = 2.0
 _PRUNE_SECONDS = 30.0
+_LIVE_PAUSE_SECONDS = 0.02
 
 
 def work(queues: Sequence[str]) -> None:
@@ -27,6 +28,7 @@ def work(queues: Sequence[str]) -> None:
     repeat(partial(beat, role, device, queues), BEAT_SECONDS)
     if inspects:
         warm_up()
+        repeat(run_live, _LIVE_PAUSE_SECONDS)
         for task, seconds in (*periodic_tasks.items(), (forget_the_long_silent, 3600), (prune_jobs, _PRUNE_SECONDS)):
             repeat(task, seconds)
     for upkeep in (sweep, broker.prune, partial(run_undelivered, queues)):

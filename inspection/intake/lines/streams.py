@@ -11,10 +11,11 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from inspection.decisions.record import Passage, expect_decision
 from inspection.grading.verdict import DECIDED
 from inspection.intake import filing
 from inspection.intake.new_boards import capture_time, lock, new_board, save_images, settle_board
-from inspection.judging.inspecting import live_job
+from inspection.judging.inspecting import job_of_its_own, open_job
 from inspection.mill.line_queries import on_line
 from inspection.mill.shifts import shift_at
 from inspection.mill.spellings import as_stored
@@ -38,18 +39,24 @@ def production_run_at(line: Line, moment: datetime) -> ProductionRun:
 
 @transaction.atomic(savepoint=False)
 def receive_board(
-    line: Line, channel: str, images: Sequence[Image], goods: Mapping[str, Any] | None = None
+    line: Line,
+    channel: str,
+    images: Sequence[Image],
+    goods: Mapping[str, Any] | None = None,
+    passage: Passage | None = None,
 ) -> tuple[Board | None, bool]:
     """Take unsaved images of one board, and queue it. Returns the board, unless no image is sound, and if it changed.
 
     They may repeat what came before, complete or mend a recent board, or be a new board that reuses a name.
     A length among the goods is the board's own, since a line of random lengths would make a batch of each.
+    With a passage, a new board gets a message to the line's machine, even if none of its images is sound.
     """
     lock(line)
     moment, goods = capture_time(images), as_stored(goods or {})
     length_mm = goods.pop("length_mm", None)
     new = {filing.shot_of(image, moment): image for image in images}
     own: list[Image] = []
+    is_awaited = False
     if found := _board_for(line, list(new), moment):
         board, known = found
         batch = board.batch
@@ -62,16 +69,17 @@ def receive_board(
         _drop_mended_refusals(batch, images, moment)
         if not all(image.refusal for image in images):
             board = new_board(batch, images[0].board_name, images)
-            board.job, board.declared_length_mm = live_job(), length_mm
+            board.declared_length_mm = length_mm
             board.save()
+        is_awaited = passage is not None and expect_decision(line, images[0].board_name, board, passage)
     for image in images:
         image.batch, image.board = batch, board
     own += save_images(images)
     if board is None:
         return None, False
     changed = settle_in_stream(board, own)
-    if changed and found:
-        board.job = live_job()
+    if changed:
+        board.job = job_of_its_own() if is_awaited else open_job()
         Board.objects.filter(pk=board.pk).update(job=board.job)
     return board, changed
 
@@ -154,4 +162,4 @@ def batch_from(start: datetime, name: str, line: Line, fields: Mapping[str, Any]
     if known := Batch.objects.filter(line=line, time=start, is_stream=True, **fields).order_by("-id").first():
         known.line = line
         return known
-    return Batch.objects.create(name=name, line=line, time=start, is_stream=True, **fields)
+    return Batch.objects.create(name=name, line=line, time=start, is_stream=True, synthetic=line.synthetic, **fields)

@@ -287,6 +287,7 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
     monkeypatch.setattr(slices, "time", clock)
+    monkeypatch.setattr(slices, "is_any_line_live", lambda: False)
     monkeypatch.setattr(slices, "connection", SimpleNamespace(vendor="sqlite", in_atomic_block=False))
     return clock
 

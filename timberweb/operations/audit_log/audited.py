@@ -26,6 +26,7 @@ _OWN_APPS = {"axes", "sessions", "contenttypes", "timberweb"}
 OWN_TABLES = {
     *("operations.Change", "operations.Forecast"),
     *("inspection.Heartbeat", "inspection.TakenFile", "inspection.LineMonitor", "inspection.Delivery"),
+    "inspection.Decision",
     *("inspection.Inspection", "inspection.Verdict", "inspection.Summary", "inspection.Mark"),
     *("inspection.Spelling", "inspection.Backfill", "inspection.StaleSpan", "inspection.SumPeriod"),
     *("inspection.BoardSum", "inspection.SourceSum", "inspection.CellSum", "inspection.OpenSum"),
@@ -55,6 +56,7 @@ OWN_FIELDS = {
     "inspection.LabelRevision": {"images", "editor_key", "corrects", "is_checked", "is_about_damage", "blind_answer"},
     "inspection.LineDraft": {"files"},
     "inspection.Mill": {"reported_until"},
+    "inspection.Output": {"sender", "seen_at", "problem", "own_certificate", "server_certificate"},
     "inspection.Override": {"signature"},
     "inspection.TrainedModel": {"card", "digest", "active"},  # a promotion says which is at work
     "inspection.User": {"last_login", "date_joined"},

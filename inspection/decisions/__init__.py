@@ -1,0 +1,1 @@
+"""Tell a line's machine what to do with each live board, once and in order."""
