@@ -3,7 +3,8 @@ const SILENT_MS = 15_000;
 const banner = Object.assign(document.createElement("p"), { id: "no-answer", className: "banner alarm", role: "alert" });
 let heardAt = new Date();
 
-const polls = (event) => event.detail.elt.getAttribute("hx-trigger")?.startsWith("every ");
+export const isPoll = (element) => /\bevery /.test(element.getAttribute("hx-trigger"));
+const polls = (event) => isPoll(event.detail.elt);
 
 document.addEventListener("htmx:configRequest", (event) => {
   if (polls(event)) event.detail.timeout = SILENT_MS;
@@ -17,7 +18,7 @@ function show(isAnswered) {
   } else if (!banner.isConnected) {
     const time = heardAt.toLocaleTimeString("en-GB");
     banner.textContent = `Timberweb has not answered since ${time}, so this page is out of date. It keeps trying.`;
-    document.querySelector("main").before(banner);
+    document.querySelector("body > header").append(banner);
   }
 }
 

@@ -35,7 +35,7 @@ def test_the_demo_fills_every_page_and_goes_in_one_step(
     ]
     pages += [rows.objects.last().get_absolute_url() for rows in (Batch, Board, Run, TrainedModel)]
     for page in pages:
-        assert "synthetic" in manager.get(page).content.decode().partition("<main>")[2], page
+        assert "synthetic" in manager.get(page).content.decode().partition("<main ")[2], page
     assert not Board.objects.exclude(verdict__outcome__in=("accept", "trim", "reject")).exists()
 
     real = upload(manager, {"real.jpg": boards.encode(boards.face())}).boards.get()
