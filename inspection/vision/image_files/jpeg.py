@@ -8,6 +8,7 @@ may hide real damage behind it. Such a file is taken apart, and each of its part
 import math
 import re
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import simplejpeg
@@ -105,17 +106,23 @@ def _proved_whole(data: bytes) -> bytes:
     return header.rewritten() + scan + _END
 
 
+def header_segments(data: bytes) -> Iterator[tuple[int, int, int]]:
+    """Yield the marker, start and end of each segment, up to the first scan's. Padding between them is passed over."""
+    marker, end = 0, len(_START)
+    while marker != _SCAN and (found := _SEGMENT.search(data, end)):
+        marker = found[1][0]
+        end = found.end() + max(2, int.from_bytes(data[found.end() : found.end() + 2]))
+        yield marker, found.start(), end
+
+
 def _read_header(data: bytes) -> _Header:
     segments: dict[int, bytes] = {}
-    place = len(_START)
-    while _SCAN not in segments:
-        if not (found := _SEGMENT.search(data, place)):
-            raise ValueError("there is no picture")
-        marker = found[1][0]
-        place = found.end() + max(2, int.from_bytes(data[found.end() : found.end() + 2]))
+    for marker, start, end in header_segments(data):
         if marker != _JFIF:  # it holds nothing that is needed, and an unknown version of it raises a warning
-            segments[marker] = segments.get(marker, b"") + data[found.start() : place]
-    return _Header(segments, place)
+            segments[marker] = segments.get(marker, b"") + data[start:end]
+        if marker == _SCAN:
+            return _Header(segments, end)
+    raise ValueError("there is no picture")
 
 
 def _check_part(header: bytes, blocks: bytes, is_last: bool) -> None:

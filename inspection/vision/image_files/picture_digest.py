@@ -5,15 +5,15 @@ changes with how it is encoded, so one picture that was saved in two ways has tw
 """
 
 import hashlib
-import re
 from collections.abc import Iterator
 
 from . import tiff
 from .file_kinds import UnreadableImage
+from .jpeg import header_segments
 
 _JPEG, _PNG = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
-_JPEG_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])")
-_JPEG_SCAN, _JPEG_NOTES = 0xDA, {*range(0xE0, 0xF0), 0xFE}  # the notes are applications' segments and comments
+_JPEG_MARKER_BYTES = 2
+_JPEG_NOTES = {*range(0xE0, 0xF0), 0xFE}  # the notes are applications' segments and comments
 _PNG_NOTES = b"tEXt", b"zTXt", b"iTXt", b"tIME", b"eXIf"
 _PNG_CHUNK_FRAME = 12  # bytes for a chunk's length, type and checksum
 
@@ -39,9 +39,8 @@ def _without_notes(data: bytes) -> Iterator[bytes]:
 
 def _jpeg_without_notes(data: bytes) -> Iterator[bytes]:
     place = 0
-    while (found := _JPEG_SEGMENT.search(data, place)) and found[1][0] != _JPEG_SCAN:
-        end = found.end() + int.from_bytes(data[found.end() : found.end() + 2])
-        yield data[place : found.end() if found[1][0] in _JPEG_NOTES else end]
+    for marker, start, end in header_segments(data):
+        yield data[place : start + _JPEG_MARKER_BYTES if marker in _JPEG_NOTES else end]
         place = end
     yield data[place:]
 
