@@ -38,7 +38,7 @@ from .tuning import Network, quieten, score, tune
 _MAX_WOOD_FACES = 500
 _MAX_TUNING_FACES, _CALIBRATION_FACES, _MIN_PROTOTYPE_FACES = 150, 12, 30
 _MAX_TRIAL_FACES = 100
-_RETRAINING_RATE_SCALE = 0.2
+_RETRAINING_RATE_SCALE, _CONTINUING_RATE_SCALE = 0.2, 0.3
 _CONTINUING_BATCH = 12
 _PAINTED_SHARE, _PASTED_SHARE = 0.7, 0.24  # of the crops
 
@@ -104,6 +104,7 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     size = halved(BATCH_SIZES[device], plan.halvings)
     record: dict[str, object] = {"painted": list(painted)}
     teacher = None
+    rate_scale = _RETRAINING_RATE_SCALE if reference else 1.0
     if plan.distillation:
         teacher = Teacher(*card.map_counts, plan.distillation.weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         minutes, file = plan.distillation.minutes, checkpoint.with_stem("teacher")
@@ -113,10 +114,10 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
             position = fit(learner, minutes * 60, file, report, plan.counts_waiting)
         record["mentor"] = {"network": "ResNet-34", "minutes": minutes, "steps": position.steps}
     elif plan.continues:
-        size = max(size, _CONTINUING_BATCH)
+        size, rate_scale = max(size, _CONTINUING_BATCH), _CONTINUING_RATE_SCALE
         record["before"] = old.training
     loss = StripLoss(card, counts, reference, teacher)
-    optimisers = strip_optimisers(network, _RETRAINING_RATE_SCALE if reference else 1.0)
+    optimisers = strip_optimisers(network, rate_scale)
     best_file = checkpoint.with_stem(f"best-{checkpoint.stem}")
     best = BestWeights(network.eval(), card, _spread(val, _MAX_TRIAL_FACES), best_file, plan.minutes * 60)
     if plan.start and card.classes == old.classes:  # the starting model is no answer to a new class

@@ -24,12 +24,12 @@ def dent_label(outline: Points) -> Shape:
 def paint_dents(pixels: Pixels, random: np.random.Generator) -> list[Shape]:
     labels = []
     for _ in range(random.integers(1, 3)):
-        size = size_px(random, 6, 32)
+        size = size_px(random, 6, 38)
         outline = blob(random, size)
         outline *= 1 + random.normal(0, random.choice((0, 0.08)), (len(outline), 1))
         outline += place_on_wood(pixels, random)
         if is_on_wood(pixels, outline):
-            press(pixels, [(outline, 1.0)], size, spread(random, 0.22, 0.7), random, pale_share=0.05)
+            press(pixels, [(outline, 1.0)], size, random.uniform(0.22, 0.8), random, pale_share=0.05)
             labels.append(dent_label(outline))
     return labels
 
