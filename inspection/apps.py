@@ -47,6 +47,7 @@ def _register_steps() -> None:
 def _register_periodic_tasks() -> None:
     from inspection.alerts import deliveries, incidents, shift_mail
     from inspection.analytics.sums import upkeep
+    from inspection.decisions.record import prune_decisions
     from inspection.intake.changes import calibration, erasing
     from inspection.intake.changes.pending_changes import Lane, go_on
     from inspection.intake.sorting import sort_waiting_uploads
@@ -65,3 +66,4 @@ def _register_periodic_tasks() -> None:
     every(0.5, backfills.go_on)
     every(3, upkeep.keep_up)
     every(300, upkeep.remove_unused)
+    every(300, prune_decisions)

@@ -9,6 +9,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from inspection.decisions.record import MAX_LUG
 from inspection.formats.manifest import DIMENSIONS, MAX_TEXT
 from inspection.formats.values.times import read_capture_time
 from inspection.grading.verdict import OUTCOME_TITLES
@@ -173,6 +174,12 @@ class NewBoard(serializers.Serializer):
         serializers.CharField(required=False, max_length=MAX_TEXT) for _ in range(5)
     )
     position = serializers.IntegerField(required=False, min_value=0, max_value=999_999_999)
+    lug = serializers.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=MAX_LUG,
+        help_text="For the message to the line's machine; by default the last number in the board's name.",
+    )
     length_mm, width_mm, thickness_mm = (
         serializers.FloatField(required=False, min_value=low, max_value=high) for low, high in DIMENSIONS.values()
     )

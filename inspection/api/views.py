@@ -4,14 +4,15 @@ The docstrings of the viewsets and their actions appear in the OpenAPI schema.
 """
 
 import threading
-import time
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
 import numpy as np
 from django.core.exceptions import SuspiciousOperation
-from django.db import connection
+from django.db import transaction
+from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import exceptions, mixins, views, viewsets
@@ -22,19 +23,20 @@ from rest_framework.reverse import reverse
 
 from inspection.analytics.listing import with_totals
 from inspection.api.paging import MAX_ID_DIGITS
+from inspection.decisions.record import Passage, expect_decision, lug_in
 from inspection.formats.manifest import BOARD_COLUMNS
 from inspection.formats.report import finding_records
 from inspection.formats.values.names import name_key
-from inspection.intake.arrivals import Arrival, read_images, read_upload
+from inspection.intake.arrivals import Arrival, aware, read_images, read_upload
 from inspection.intake.lines.streams import API, receive_board
 from inspection.intake.lines.usual_cameras import cameras_for_streams
 from inspection.intake.new_boards import line_named
+from inspection.jobs.polling import wait_for_rows
 from inspection.models import Batch, Board, Line
 from inspection.vision.image_files.naming import compile_pattern, group_boards, read_name
 
 from . import filters, serializers
 
-_POLL_SECONDS = 0.015
 _waiters = threading.BoundedSemaphore(8)  # each holds one of the server's threads
 _REAL_LINES = Line.objects.exclude(batches__synthetic=True)
 
@@ -78,9 +80,10 @@ class Boards(Listed):
         had been posted before: a repeated request makes no second board. It is 507 when the disk is full, and 503
         when a server is away: post the board again later.
         """
+        posted_at = timezone.now()
         seconds, form = _seconds_to_wait(request), serializers.NewBoard(data=request.data)
         form.is_valid(raise_exception=True)
-        board, is_new = _take(form.validated_data)
+        board, is_new = _take(form.validated_data, posted_at)
         if seconds or not is_new:
             board = self._awaited(board.pk, seconds)
         status = 202
@@ -95,26 +98,12 @@ class Boards(Listed):
     def _awaited(self, board_id: int, seconds: float) -> Board:
         if seconds and _waiters.acquire(blocking=False):
             try:
-                _wait_for(board_id, time.monotonic() + seconds)
+                wait_for_rows(Board.objects.filter(pk=board_id, job__isnull=False), seconds, exist=False)
             finally:
                 _waiters.release()
         if (board := super().get_queryset().prefetch_related("images").filter(pk=board_id).first()) is None:
             raise exceptions.NotFound("The board's batch has been deleted.")
         return board
-
-
-def _wait_for(board_id: int, deadline: float) -> None:
-    """Return when the board is inspected, or at the deadline.
-
-    Building the query costs ten times as much as asking it, so that is done once.
-    """
-    waiting = Board.objects.filter(pk=board_id, job__isnull=False).order_by().values("pk").query.sql_with_params()
-    with connection.cursor() as cursor:
-        while time.monotonic() < deadline:
-            cursor.execute(*waiting)
-            if not cursor.fetchall():
-                return
-            time.sleep(_POLL_SECONDS)
 
 
 def _seconds_to_wait(request: Request) -> float:
@@ -123,7 +112,7 @@ def _seconds_to_wait(request: Request) -> float:
     return form.validated_data["wait"]
 
 
-def _take(values: dict[str, Any]) -> tuple[Board, bool]:
+def _take(values: dict[str, Any], posted_at: datetime) -> tuple[Board, bool]:
     """Store the posted images, and return their board and whether the request has changed it."""
     line, files = _line(values.get("line")), values["images"]
     line.copy_cameras(cameras_for_streams(line))  # for this request only
@@ -138,13 +127,24 @@ def _take(values: dict[str, Any]) -> tuple[Board, bool]:
         Arrival(slot, partial(read_upload, file), None, details) for slot, file in zip(slots, files, strict=True)
     )
     images = read_images(arrivals)
+    name = slots[0].board
+    passage = Passage(_last_image_time(values, posted_at), values.get("lug", lug_in(name)))
     if all(image.refusal for image in images):
+        with transaction.atomic():  # nothing of the board is stored, but it is on its way to the machine
+            expect_decision(line, name, None, passage)
         raise exceptions.ValidationError({"images": [f"{image.path}: {image.refusal}" for image in images]})
-    board, changed = receive_board(
-        line, API, images, {name: values[name] for name in Batch.FIELDS_OF_GOODS if name in values}
-    )
+    goods = {field: values[field] for field in Batch.FIELDS_OF_GOODS if field in values}
+    board, changed = receive_board(line, API, images, goods, passage)
     assert board
     return board, changed
+
+
+def _last_image_time(values: dict[str, Any], posted_at: datetime) -> datetime:
+    """Return the time given for the board, or else that of its request. A whole second may have been rounded down."""
+    if "time" not in values:
+        return posted_at
+    said = aware(datetime.fromisoformat(values["time"]))
+    return min(posted_at, said if said.microsecond else said + timedelta(seconds=1))
 
 
 def _line(name: str | None) -> Line:

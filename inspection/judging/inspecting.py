@@ -2,13 +2,15 @@
 
 import logging
 import threading
+import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from cachetools import LRUCache, cached
 from django.db.models import F, QuerySet
 
+from inspection.jobs import clock
 from inspection.jobs.lease import holding
 from inspection.jobs.live import in_turn_with_live_boards, let_live_boards_pass
 from inspection.jobs.queue import INSPECTION_QUEUE, MAX_ATTEMPTS, Handler, enqueue
@@ -23,6 +25,7 @@ from inspection.vision.consistency.declared_size import with_declared_size
 from inspection.vision.consistency.repeated_pictures import with_repeats
 from inspection.vision.inspector import Inspector
 from inspection.vision.nets.runtime import load_models
+from inspection.vision.pipeline import InspectionRequest
 from inspection.vision.reasons import Code, ReviewReason, sentences
 from inspection.vision.results import BoardResult, pack
 
@@ -33,6 +36,7 @@ from .verdicts import record_verdict
 logger = logging.getLogger(__name__)
 
 BOARDS_PER_JOB = 50
+_ANSWERING_SECONDS = 0.25  # for judging a board, storing its verdict and sending its message
 
 
 def queue_boards(boards: Sequence[Board], urgent: bool = True, per_job: int = BOARDS_PER_JOB) -> None:
@@ -144,20 +148,28 @@ def _checked_for_repeats(result: BoardResult, board: Board) -> BoardResult:
     return result
 
 
+def _request(board: Board) -> InspectionRequest:
+    """Return what to inspect. While a machine waits for the board, naming its species must leave time to answer."""
+    decision = getattr(board, "decision", None)
+    if decision is None or (seconds := (decision.due_at - clock.now()).total_seconds()) <= 0:
+        return board.inspection_request
+    return replace(board.inspection_request, species_deadline=time.time() + seconds - _ANSWERING_SECONDS)
+
+
 def _run(job: Job) -> None:
     if job.attempts > 1 and len(boards := list(job.boards.all())) > 1:
         with holding(job):  # one of them may be what stopped the last attempt, and must not take the others with it
             queue_boards(boards, job.urgent, per_job=1)
         return
     _release_boards_without_images(job)
-    boards = list(job.boards.select_related("batch").prefetch_related("images"))
+    boards = list(job.boards.select_related("batch", "decision").prefetch_related("images"))
     model, species_model = damage_model(), active_model("species")
     rules_for, classes = rules_by_goods(), defect_classes()
     if species_model and species_model.synthetic and not all(board.batch.synthetic for board in boards):
         species_model = None  # it knows no real wood
     read = originals.reader(image for board in boards for image in board.images.all())
     inspect = partial(_inspector(model, species_model).inspect, read=read)
-    outcomes = in_turn_with_live_boards(inspect, (board.inspection_request for board in boards))
+    outcomes = in_turn_with_live_boards(inspect, map(_request, boards))
     for board in boards:
         try:
             result = next(outcomes).result

@@ -12,8 +12,9 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection
 
+from inspection.decisions.record import switch_off
 from inspection.mill import restore_pause
-from inspection.models import Batch, Image, Line, TrainedModel, User
+from inspection.models import Batch, Image, Line, Output, TrainedModel, User
 from inspection.vision.threads import map_ahead
 from timberweb.data_folder import DATA_DIR, DATABASE_FILE
 from timberweb.processes.children import start_command
@@ -47,7 +48,10 @@ def check(file: IO[bytes], path: Path) -> archive.Header:
 
 
 def restore(file: IO[bytes], path: Path, header: archive.Header, resume: bool = False) -> None:
-    """Restore a file that has been checked. The installation is left paused, unless it is to resume the line's work."""
+    """Restore a file that has been checked. The installation is left paused, unless it is to resume the line's work.
+
+    Its decisions are switched off in any case, since two installations must never drive one machine.
+    """
     newest = Image.objects.last()
     try:
         with TemporaryDirectory(PARTIAL, dir=DATA_DIR) as name:
@@ -58,6 +62,7 @@ def restore(file: IO[bytes], path: Path, header: archive.Header, resume: bool = 
                 raise BackupError("Boards have arrived meanwhile, so the database is as it was. Stop Timberweb first.")
             with tables.opened(database) as copy:
                 (restore_pause.resume if resume else restore_pause.pause)(copy.alias)
+                switch_off(Output.objects.using(copy.alias))
                 tables.load_snapshot(copy)
     except (OSError, sqlite3.Error, DatabaseError) as error:
         raise BackupError(f"Cannot restore {path}: {error}. The database is as it was.") from None

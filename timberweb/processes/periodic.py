@@ -15,10 +15,10 @@ _SELDOM_SECONDS = 10
 _QUIET_SECONDS = 60  # between reports of one task, so that an outage does not flood the log
 
 
-def repeat(task: Callable[[], object], pause_seconds: float) -> None:
+def repeat(task: Callable[[], object], pause_seconds: float | Callable[[], float]) -> None:
     """Run a task again and again in a thread of its own, whatever goes wrong.
 
-    A task that returns True has more to do, and is run again with no pause.
+    A task that returns True has more to do, and is run again with no pause. The pause may be a function.
     """
 
     def forever() -> None:
@@ -32,8 +32,9 @@ def repeat(task: Callable[[], object], pause_seconds: float) -> None:
                 if time.monotonic() > quiet_until:
                     quiet_until = time.monotonic() + _QUIET_SECONDS
                     logger.error("%s failed and will be tried again: %s", name, error, exc_info=not is_outage(error))
-            if pause_seconds >= _SELDOM_SECONDS:  # a server has only so many connections for all the workers
+            pause = pause_seconds() if callable(pause_seconds) else pause_seconds
+            if pause >= _SELDOM_SECONDS:  # a server has only so many connections for all the workers
                 connection.close()
-            time.sleep(pause_seconds)
+            time.sleep(pause)
 
     threading.Thread(target=forever, daemon=True).start()

@@ -20,7 +20,8 @@ def watch() -> None:
     def take_up_new_folders() -> None:
         for watch_id in set(Watch.objects.values_list("pk", flat=True)) - watched:
             watched.add(watch_id)
-            repeat(unless_paused(Watcher(watch_id).take_turn), _SCAN_SECONDS)
+            watcher = Watcher(watch_id)
+            repeat(unless_paused(watcher.take_turn), watcher.pause_seconds)
 
     repeat(partial(beat, "watcher"), BEAT_SECONDS)
     repeat(take_up_new_folders, _SCAN_SECONDS)

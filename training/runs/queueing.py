@@ -24,6 +24,7 @@ from . import run_files
 from .dataset_summary import summarise_dataset
 
 _POLL_SECONDS = 0.5
+_LOWEST_PRIORITY = 19
 _UNLABELLED_BOARDS = 30
 _BOARDS_PER_SPECIES = {"train": 400, "val": 100}
 
@@ -102,7 +103,7 @@ def _run(job: Job) -> None:
     process = import_string(settings.START_COMMAND)(["train", run.task, "--resume", str(run.pk)], quiet=True)
     try:
         with suppress(psutil.Error):  # inspection comes first
-            psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+            psutil.Process(process.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", _LOWEST_PRIORITY))
         while process.poll() is None:
             time.sleep(_POLL_SECONDS)
             with holding(job):

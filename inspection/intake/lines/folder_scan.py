@@ -30,6 +30,7 @@ _FOLDERS_IN_TURN, _LISTINGS_IN_TURN, _FILES_IN_TURN = 500, 3, 2000  # at most, f
 _SLICE_SECONDS = 0.15  # after which a slow share ends such a slice early
 _RELISTING_SHARE = 0.02  # of the time goes to listing an active folder whose time has not changed, in case it lags
 _CHUNK = 500
+_GLANCES = 2  # listings after a change, since a file that comes in the same instant may not change the time again
 _PASSED_OVER = ".", "$", "@", "#", "__MACOSX"  # hidden folders, such as a share's recycle bin
 
 
@@ -60,6 +61,7 @@ class _Folder:
     noticed: float = 0.0  # when its time last changed
     is_settled: bool = False  # it has been listed well after that
     next_listing: float = 0.0
+    listings: int = 0  # since its time last changed
     names: set[str] | None = None  # at its last listing; kept only while it is active
 
 
@@ -102,6 +104,14 @@ class FolderScan:
         if not self._share_problem and watch.folder not in self._unreadable:
             self._prune(gone)
 
+    def glance(self, watch: Watch, now: float) -> None:
+        """Look only at the pending files, and into the active folders whose time has just changed."""
+        self._watch, self._now = watch, now
+        for path in list(self.pending):
+            self._check_pending(path)
+        for path in list(self._active):
+            self._visit(path, may_relist=False, is_glance=True)
+
     def forget(self, path: str) -> None:
         """Note that the file is gone, so that a new one of its name is noticed."""
         parent, name = os.path.split(path)
@@ -130,7 +140,7 @@ class FolderScan:
             if perf_counter() > until:
                 break
 
-    def _visit(self, first: str, may_relist: bool) -> None:
+    def _visit(self, first: str, may_relist: bool, is_glance: bool = False) -> None:
         """List the folder if it may have changed, and with it any subfolders that are new."""
         waiting = [first]
         while waiting:
@@ -140,7 +150,8 @@ class FolderScan:
             self._unreadable.pop(path, None)
             try:
                 self._note_status(path, folder)
-                if not folder.is_settled or (may_relist and self._now >= folder.next_listing):
+                may_have_changed = folder.listings < _GLANCES if is_glance else not folder.is_settled
+                if may_have_changed or (may_relist and self._now >= folder.next_listing):
                     self._active.add(path)
                     self._list(path, folder, waiting)
             except OSError as error:
@@ -148,7 +159,7 @@ class FolderScan:
                     del self._folders[path]
                     self.forget(path)
                 else:
-                    folder.is_settled = False
+                    folder.is_settled, folder.listings = False, 0
                     self._active.add(path)
                     self._unreadable[path] = f"{_text(path)} cannot be read: {error.strerror}."
 
@@ -156,7 +167,7 @@ class FolderScan:
         status = Path(path).stat()
         if (folder.device, folder.modified_ns) != (status.st_dev, status.st_mtime_ns):
             folder.device, folder.modified_ns = status.st_dev, status.st_mtime_ns
-            folder.noticed, folder.is_settled = self._now, False
+            folder.noticed, folder.is_settled, folder.listings = self._now, False, 0
             if folder.parent in self._folders and self._folders[folder.parent].device != folder.device:
                 self._other_devices.add(path)
 
@@ -183,6 +194,7 @@ class FolderScan:
         # A first listing also asks the database about every file, so its time says nothing about the next.
         seconds = perf_counter() - started if known else 0.0
         folder.names, folder.leaves_out = names, False
+        folder.listings += 1
         folder.is_settled = self._now - folder.noticed > _SETTLING_SECONDS
         folder.next_listing = self._now + max(_SETTLING_SECONDS, seconds / _RELISTING_SHARE)
 

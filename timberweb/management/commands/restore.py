@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from inspection.jobs.heartbeats import SILENT_SECONDS, living_roles
 from inspection.mill import restore_pause
-from inspection.models import Board
+from inspection.models import Board, Output
 from timberweb.backups import restoring
 from timberweb.backups.archive import BackupError
 from timberweb.backups.writing import back_up_database
@@ -45,6 +45,8 @@ class Command(BaseCommand):
         except BackupError as error:
             raise CommandError(error) from None
         self.stdout.write(f"Boards restored: {Board.objects.count()}.")
+        if Output.objects.exists():
+            self.stdout.write("No decision goes to a machine until an administrator switches it on, line by line.")
         if restore_pause.is_paused():
             self.stdout.write(
                 "Watched folders, mail, webhooks and the removal of images are paused. If this installation is to "
