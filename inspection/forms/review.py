@@ -77,7 +77,7 @@ class GalleryForm(forms.Form):
         "open": "Findings",
         "unsure": "Unsure findings",
         "label": "Labels",
-        "rejected": "Rejected findings",
+        "rejected": "Dismissed findings",
         "disputed": "Labels that the model disagrees with",
     }
 

@@ -122,16 +122,18 @@ def _verb(before: Item | None, after: Item | None, classes: Classes) -> str:
     """Return a sentence with "…" in the place of the items."""
     if after is None:
         assert before
-        return {"label": "Removed …", "open": "Dropped the model's …", "rejected": "Unrejected …"}[before.state]
+        return {"label": "Removed …", "open": "Dropped the model's …", "rejected": "Took back the dismissal of …"}[
+            before.state
+        ]
     if after.state == "rejected":
-        return "Rejected …"
+        return "Dismissed …"
     if after.state == "open":
         return "Went back to the model's …"
     if before is None:
         return "Added …"
     if before.shape.defect != after.shape.defect:
         return f"Made … of what was {classes(before.shape.defect).title.lower()}"
-    return "Accepted …" if before.is_like(after) else "Moved or resized …"
+    return "Confirmed …" if before.is_like(after) else "Moved or resized …"
 
 
 def _listed(items: list[Item], result: BoardResult, classes: Classes) -> str:

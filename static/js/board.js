@@ -37,7 +37,9 @@ async function go(address) {
     const page = (address === ahead.address && (await ahead.page)) || (await fetchPage(address));
     if (address !== location.href) history.pushState(null, "", address);
     document.title = page.title;
+    const focused = document.querySelector("main :focus-visible")?.id;
     document.querySelector("main").replaceWith(page.querySelector("main"));
+    $(focused)?.focus();
     htmx.process(document.querySelector("main"));
     open();
   } catch (error) {
@@ -84,10 +86,10 @@ function open() {
   for (const button of all("[data-key]")) {
     const { key } = button.dataset;
     const onclick = ({ detail }) => {
-      button.blur();
+      if (detail) button.blur(); // after a click, Enter is for the board again
       if (detail < 2 || !DECIDING_KEYS.includes(key)) actions[key]();
     };
-    Object.assign(button, { title: key.toUpperCase(), onclick });
+    Object.assign(button, { title: button.title || `Key: ${key.toUpperCase()}`, onclick });
   }
   for (const id of ["previous", "next", "mode", "history"]) $(id)?.addEventListener("click", (event) => event.ctrlKey || (event.preventDefault(), follow(id)()));
   $("override")?.addEventListener("click", () => (flush(), $("override-dialog").showModal()));
@@ -98,9 +100,7 @@ function open() {
   showTroubles();
   if (location.hash) viewer?.visit(location.hash.slice(1));
   ahead = {};
-  document.body.classList.add("opening");
   setTimeout(async () => {
-    document.body.classList.remove("opening");
     await flush();
     if (!signal.aborted) preload($("next").href, viewer);
   }, OPENING_MS);
@@ -110,11 +110,13 @@ document.addEventListener("keydown", (event) => {
   const isLetter = event.key.length === 1;
   const hasControl = event.ctrlKey || event.metaKey;
   const name = `${hasControl ? "Ctrl+" : ""}${event.shiftKey && (hasControl || !isLetter) ? "Shift+" : ""}${isLetter ? event.key.toLowerCase() : event.key}`;
-  const pressesButton = name === "Enter" && event.target.matches("a:focus-visible, button:focus-visible");
-  const isForControl = (pressesButton || isTyping(event)) && !event.target.closest("dialog"); // a closed dialog keeps the focus until the next frame
+  const pressesButton = name === "Enter" && event.target.matches(":is(a, button, summary):focus-visible");
+  const movesSlider = name.startsWith("Arrow") && event.target.matches("[type=range]:focus-visible");
+  const closesMenu = name === "Escape" && event.target.closest(".menu");
+  const isForControl = (pressesButton || movesSlider || closesMenu || isTyping(event)) && !event.target.closest("dialog"); // a closed dialog keeps the focus until the next frame
   if (!Object.hasOwn(actions, name) || event.altKey || isForControl || document.querySelector("dialog[open]")) return;
   event.preventDefault();
-  if (!(event.repeat && name === "Enter")) actions[name](); // a key held down must not accept board after board
+  if (!(event.repeat && name === "Enter")) actions[name](); // a key held down must not check board after board
 });
 window.addEventListener("popstate", () => location.reload());
 open();

@@ -26,7 +26,10 @@ $("all").addEventListener("click", () => {
   for (const box of boxes) box.checked = checked;
   show();
 });
-$("filters").addEventListener("change", () => $("filters").submit());
+// The arrow keys change a list's value at every step, so the keyboard ends with the button instead.
+let isByPointer = false;
+for (const type of ["pointerdown", "keydown"]) $("filters").addEventListener(type, () => (isByPointer = type === "pointerdown"));
+$("filters").addEventListener("change", () => isByPointer && $("filters").submit());
 document.addEventListener("keydown", (event) => {
   const button = KEYS[`${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${event.key}`];
   if (button && !isTyping(event) && !event.altKey && !event.repeat) document.querySelector(button)?.click();

@@ -102,7 +102,8 @@ def test_everything_by_key(editor, installation):
     assert "contrast(1.2)" in page.locator("#detail .wood").first.evaluate("(wood) => getComputedStyle(wood).filter")
     press(page, "Escape Enter")
     expect(page.locator("h1")).to_have_text("B2")
-    press(page, "c")
+    press(page, "c m")
+    expect(page.locator("#complete")).to_be_visible()
     expect(page.locator("#saving")).to_have_text("Saved")
     first, second = installation.results()["boards"]
     assert (first["species"]["name"], len(first["findings"]), second["findings"]) == ("spruce", 6, [])
@@ -158,7 +159,7 @@ def test_slips_of_the_hand_change_nothing_else(editor, installation):
     other.wait_for_selector("#findings tr.open")
     press(other, "ArrowDown x")
     expect(other.locator("#verdict")).to_have_text("Accept")
-    page.get_by_role("button", name="All right").dblclick(delay=100)
+    page.get_by_role("button", name="Mark as checked").dblclick(delay=100)
     page.get_by_role("button", name="Combine mine with theirs").click()
     expect(page.locator("#unsaved")).to_be_empty()
     first, second = installation.results()["boards"]
@@ -175,7 +176,7 @@ def test_slips_of_the_hand_change_nothing_else(editor, installation):
         expect(page.locator("h1")).to_have_text(name)
     press(page, "Control+z")
     expect(page.locator("#findings tr.label")).to_have_count(2)
-    expect(page.locator("#complete")).not_to_be_checked()
+    expect(page.locator("#complete")).to_be_hidden()
 
 
 def test_an_audit_the_gallery_and_a_yolo_folder(editor, installation, tmp_path):

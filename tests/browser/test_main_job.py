@@ -36,8 +36,9 @@ def test_from_the_first_link_to_six_real_boards(signed_in, real_data):
 
         # The surest dead knot's outline lies on wood that is darker than its surroundings.
         rows = page.locator("#findings tr[data-defect=dead_knot]")
-        sureness = [int(text[:-1]) for text in rows.locator("td:last-child").all_inner_texts()]
+        sureness = [int(text[:-1]) for text in rows.locator("td:last-child").all_text_contents()]
         row = rows.nth(int(np.argmax(sureness)))
+        page.locator("#findings").get_by_role("button", name="Dead knot").click()
         row.click()
         view(page)
         box = page.locator("#detail .selected polygon").bounding_box()
@@ -93,6 +94,7 @@ def test_the_board_page_by_mouse_and_keyboard(signed_in, tmp_path):
     page.mouse.click(knot["x"] + knot["width"] / 2, knot["y"] + knot["height"] / 2)
     expect(page.locator("#findings tr.selected")).to_have_attribute("data-finding", "0")
 
+    page.get_by_text("Outlines").click()
     page.get_by_role("checkbox", name="Roller marks").uncheck()
     expect(page.locator("[data-defect=roller_marks]:visible")).to_have_count(0)
     page.keyboard.press("ArrowRight")

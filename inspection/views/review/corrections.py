@@ -69,7 +69,7 @@ def save(request: HttpRequest, board_id: int) -> HttpResponse:
     board.refresh_from_db()
     if blind or not (verdict := board.current):
         return JsonResponse({"base": revision.pk, "judged": NOT_JUDGED})
-    html = render_to_string("boards/_verdict.html", {"board": board, "verdict": verdict})
+    html = render_to_string("boards/_verdict.html", {"board": board, "verdict": verdict, "is_brief": True})
     cuts = judged(verdict, item_ids(board, verdict, editing=True))
     return JsonResponse({"base": revision.pk, "judged": cuts, "verdict": html, "corrected": revision.corrects})
 

@@ -18,7 +18,7 @@ from inspection.views.questions import ask_first
 from inspection.views.results.rules import edit_rows
 from inspection.views.users import signed_in
 
-_DONE = {"confirm": "Confirmed", "reclassify": "Reclassified", "reject": "Rejected"}
+_DONE = {"confirm": "Confirmed", "reclassify": "Reclassified", "reject": "Dismissed"}
 _LAST_CHANGE = "gallery revisions"  # in the session, until the page that offers to undo them is shown
 
 

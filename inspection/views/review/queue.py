@@ -30,11 +30,13 @@ def review_page(request: HttpRequest) -> HttpResponse:
         return redirect("review")
     newest_board_id = Board.with_deleted.order_by("pk").values_list("pk", flat=True).last()
     groups, places = review_queue.plan_today(), list(review_queue.waiting_places())
+    done = list(review_queue.done_places())
     context = {
         "form": form,
         "places": places,
         "is_catching_up": BoardQuery(Selection(), may_lag=True).scope.is_lagging,
-        "done": list(review_queue.done_places()),
+        "done": done,
+        "queue_size": len(places) + len(done),
         "newest_board_id": newest_board_id,
         "set_asides": list(review_queue.recent_set_asides()),
         "groups": [(group, [place for place in places if place.cause == group.cause]) for group in groups],

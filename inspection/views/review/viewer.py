@@ -13,7 +13,7 @@ from inspection.judging.verdicts import corrected_result
 from inspection.labels.annotation_state import Item, finding_id
 from inspection.mill.classes import defect_classes
 from inspection.mill.species import species_titles
-from inspection.models import Board, DefectClass, Example, Species, Verdict
+from inspection.models import Board, DefectClass, Example, SmallPicture, Species, Verdict
 from inspection.review.audits import audited_classes
 from inspection.review.corrections import AnnotationState, read_annotations
 from inspection.storage import originals, pictures
@@ -79,6 +79,7 @@ def board_context(board: Board, verdict: Verdict, editing: bool, blind: bool, qu
     return {
         "verdict": verdict,
         "images_gone": is_gone,
+        "has_small_picture": is_gone and SmallPicture.objects.filter(pk=verdict.inspection_id).exists(),
         "editing": editing,
         "blind": blind,
         "result": result,
@@ -93,7 +94,7 @@ def board_context(board: Board, verdict: Verdict, editing: bool, blind: bool, qu
     }
 
 
-NOT_JUDGED: dict[str, Any] = {"keepMm": None, "cutsMm": [], "findings": {}}
+NOT_JUDGED: dict[str, Any] = {"pieces": [], "cutsMm": [], "findings": {}, "ids": []}
 
 
 def item_ids(board: Board, verdict: Verdict, editing: bool) -> list[str]:
@@ -108,15 +109,18 @@ def judged(verdict: Verdict, keys: list[str]) -> dict[str, Any]:
     """Return the cuts, and what the verdict makes of each item."""
     result = verdict.result
     findings = {
-        key: _measures(finding, result) | {"fault": index in verdict.faults}
+        key: _measures(finding, result)
+        | {"fault": index in verdict.faults, "tag": "cut away" if index in verdict.faults else ""}
         for index, (key, finding) in enumerate(zip(keys, result.findings, strict=False))
-        if index in verdict.faults or finding.strength is not None
     }
-    return {"keepMm": verdict.value.keep_mm, "cutsMm": verdict.value.cuts_mm(result), "findings": findings}
+    keep = verdict.value.keep_mm
+    pieces = [{"startMm": keep[0], "endMm": keep[1], "grade": "", "place": 1}] if keep else []
+    return {"pieces": pieces, "cutsMm": verdict.value.cuts_mm(result), "findings": findings, "ids": keys}
 
 
 def _measures(finding: Finding, result: BoardResult) -> dict[str, Any]:
-    return {"strength": finding.strength, "pitchMm": finding.pitch_mm if result.has_scale else None}
+    in_mm = {"sizeMm": round(finding.size_mm), "pitchMm": finding.pitch_mm} if result.has_scale else {}
+    return {"strength": finding.strength, **in_mm}
 
 
 def annotations_for_editor(annotations: AnnotationState) -> dict[str, Any]:

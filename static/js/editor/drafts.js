@@ -79,14 +79,14 @@ const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 /**
  * Merges my state with theirs.
- * Whatever I changed is as I left it; all else is as they left it. Accepting a finding as it stands changes nothing,
+ * Whatever I changed is as I left it; all else is as they left it. Confirming a finding as it stands changes nothing,
  * so it gives way to whatever they did with that finding.
  */
 function combined(base, mine, theirs) {
   const pick = (was, ours, others) => (isSame(was, ours) ? others : ours);
   const pickItem = (was, ours, others) => {
-    const isAccepted = was?.state === "open" && isSame({ ...was, state: "label" }, ours);
-    if (isAccepted && others?.state !== "open") return others;
+    const isConfirmed = was?.state === "open" && isSame({ ...was, state: "label" }, ours);
+    if (isConfirmed && others?.state !== "open") return others;
     const item = pick(was, ours, others);
     // My check of the whole board would drop a finding that they have opened again.
     return item?.state === "open" && mine.complete && !base.complete && was?.state !== "open" ? { ...item, state: "label" } : item;

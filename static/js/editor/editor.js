@@ -12,7 +12,7 @@ const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowD
 const usual = { defect: null, tool: null }; // stay from board to board
 
 const asLabel = (item) => ({ ...item, state: "label" });
-/** Rejects an item. A finding is remembered as wrong, so that the model learns from it; a drawing is removed. */
+/** Dismisses an item. A finding is remembered as wrong, so that the model learns from it; a drawing is removed. */
 const asRejected = (item) => (/^m\d+-\d+$/.test(item.id) ? { ...item, state: "rejected" } : null);
 
 export class Editor {
@@ -28,7 +28,6 @@ export class Editor {
     this.classes = board.classes.toSorted((a, b) => b.audited - a.audited);
     $("class").append(...this.classes.map(({ name, title }, index) => new Option(index < 9 ? `${index + 1} ${title}` : title, name)));
     $("class").addEventListener("change", ({ target }) => (this.#chooseClass(target.value), target.blur()));
-    $("complete").addEventListener("change", ({ target }) => (target.checked ? this.#finish(asLabel) : this.annotations.change({ complete: false })));
     $("species-label").addEventListener("change", ({ target }) => this.annotations.change({ species: target.value.trim() }));
     $("species-label").addEventListener("keydown", ({ key, target }) => ["Enter", "Escape"].includes(key) && target.blur());
     const isOurs = ({ key }) => key === this.annotations.draft.key;
@@ -56,11 +55,11 @@ export class Editor {
     const turnClass = (step) => this.#chooseClass(this.classes.at((this.classes.findIndex(({ name }) => name === $("class").value) + step) % this.classes.length).name);
     const tools = { v: "select", s: "span", b: "box", p: "polygon" };
     return [
-      ["Enter", "all is right: accept the findings, mark the board checked, and go on", { Enter: () => this.tools.closePolygon() || this.#finishAndGo() }],
-      ["C", "checked and clean: reject everything", { c: () => this.#finish(asRejected, true) }],
-      ["M", "checked or not", { m: () => $("complete").click() }],
-      ["Y", "accept the selected finding", { y: () => this.#decide(asLabel) }],
-      ["X", "reject or delete it", each(["x", "Delete", "Backspace"], () => this.#decide(asRejected))],
+      ["Enter", "checked: confirm what is shown, count the rest as clear wood, and go on", { Enter: () => this.tools.closePolygon() || this.#finishAndGo() }],
+      ["M", "the same without going on, or take it back", { m: () => (this.annotations.state.complete ? this.annotations.change({ complete: false }) : this.#finish()) }],
+      ["Y", "confirm the selected finding", { y: () => this.#decide(asLabel) }],
+      ["X", "dismiss or delete it", each(["x", "Delete", "Backspace"], () => this.#decide(asRejected))],
+      ["C", "dismiss all, on a board with no defect", { c: () => this.#changeAll(asRejected, ["open", "label"]) }],
       ["1 to 9, Q W", "the class of the selected finding; while drawing, of the next label", { ...each(this.classes.slice(0, 9).map((_, index) => index + 1), (_, index) => this.#chooseClass(this.classes[index].name)), q: () => turnClass(-1), w: () => turnClass(1) }],
       ["Shift+arrows", "move it", arrows("Shift", 0)],
       ["Ctrl+arrows", "resize it", arrows("Ctrl", 2)],
@@ -116,17 +115,22 @@ export class Editor {
     this.annotations.changeItems({ [item.id]: change(item) });
   }
 
-  /** Decides the open findings and marks the board checked. Those measured from its outline are decided one by one. */
-  #finish(change, labelsToo = false) {
-    const isTaken = ({ state, defect }) => (state === "open" ? !this.board.classNamed(defect).measured : labelsToo && state === "label");
+  /** Changes all items in those states. Open findings that are measured from the outline are decided one by one. */
+  #changeAll(change, states, others = {}) {
+    const isTaken = ({ state, defect }) => states.includes(state) && !(state === "open" && this.board.classNamed(defect).measured);
     const items = Object.values(this.annotations.state.items).filter(isTaken);
-    this.annotations.changeItems(Object.fromEntries(items.map((item) => [item.id, change(item)])), { complete: true });
+    this.annotations.changeItems(Object.fromEntries(items.map((item) => [item.id, change(item)])), others);
   }
 
-  /** Accepts the findings and goes on. The board that is being left is not drawn again. */
+  /** Confirms the open findings and marks the board checked, which lets its unlabelled wood train as clear. */
+  #finish() {
+    this.#changeAll(asLabel, ["open"], { complete: true });
+  }
+
+  /** Marks the board checked and goes on. The board that is being left is not drawn again. */
   async #finishAndGo() {
     this.#isLeaving = true;
-    this.#finish(asLabel);
+    this.#finish();
     this.#isLeaving = false;
     await this.goNext();
     if (!this.signal.aborted) this.#show($("saving").textContent);
@@ -150,7 +154,7 @@ export class Editor {
 
   #show(status) {
     const { items, complete, species } = this.annotations.state;
-    $("complete").checked = complete;
+    $("complete").classList.toggle("unset", !complete);
     $("species-label").value = species;
     this.viewer.show(items);
     this.#status(status);
@@ -158,7 +162,7 @@ export class Editor {
 
   #showSaved({ judged, verdict, corrected }) {
     if ($("by-labels")) $("by-labels").style.visibility = corrected ? "hidden" : ""; // the board must not move
-    if (verdict) $("reason").outerHTML = verdict;
+    if (verdict) $("result").outerHTML = verdict;
     this.viewer.show(this.annotations.state.items, judged);
     this.#status("Saved");
   }

@@ -1,9 +1,10 @@
 /** The editor's drawing tools: select, span, box and polygon. */
 import { boxOf, clamp, corners, fitted } from "../viewer/outline.js";
 import { draw } from "../viewer/svg.js";
+import { fingerPx, slackPx } from "../viewer/touch.js";
 
 const HANDLE_PX = 9;
-const SLACK_PX = 4;
+const SAME_CORNER_PX = 6;
 const SMALLEST_MM = 1;
 const MOST_CORNERS = 24; // an outline with more is only resized as a whole
 const SIDES = [[0, 0], [0.5, 0], [1, 0], [1, 0.5], [1, 1], [0.5, 1], [0, 1], [0, 0.5]];
@@ -51,15 +52,20 @@ export class Tools {
     const lane = item && item.state !== "rejected" && this.viewer.detail.lanes.find(({ face }) => face.name === item.face);
     if (!lane?.mmPerPx) return;
     const [x, y, width, height] = boxOf(item.outline);
-    const size = HANDLE_PX * lane.mmPerPx;
-    const hasCorners = item.kind === "polygon" && item.outline.length <= 2 * MOST_CORNERS && Math.max(width, height) > 4 * size;
-    const gap = item.kind === "polygon" || Math.min(width, height) < 2 * size ? size : 0; // so that they cover neither corners nor a small item
+    const size = Math.max(HANDLE_PX, fingerPx() / 3) * lane.mmPerPx; // as it is seen
+    const reach = Math.max(HANDLE_PX, fingerPx()) * lane.mmPerPx; // within which it can be taken
+    const hasCorners = item.kind === "polygon" && item.outline.length <= 2 * MOST_CORNERS && Math.max(width, height) > 4 * reach;
+    const gap = item.kind === "polygon" || Math.min(width, height) < 2 * reach ? reach : 0; // so that they cover neither corners nor a small item
+    const square = (style, left, top, side, data) => draw(lane.overlay, "rect", { class: style, x: left - side / 2, y: top - side / 2, width: side, height: side, ...data });
+    if (fingerPx()) square("reach", x + width / 2, y + height / 2, reach, { "data-finding": item.id });
     for (const side of SIDES.filter(([, down]) => item.kind !== "span" || down === 0.5)) {
       const [left, top] = [x + side[0] * width + (2 * side[0] - 1) * gap, y + side[1] * height + (2 * side[1] - 1) * gap];
-      draw(lane.overlay, "rect", { class: "handle", "data-side": side, x: left - size / 2, y: top - size / 2, width: size, height: size });
+      square("handle", left, top, size);
+      square("reach", left, top, reach, { "data-side": side });
     }
     for (let index = 0; hasCorners && index < item.outline.length; index += 2) {
-      draw(lane.overlay, "circle", { class: "handle", "data-corner": index, cx: item.outline[index], cy: item.outline[index + 1], r: size / 2.4 });
+      draw(lane.overlay, "circle", { class: "handle", cx: item.outline[index], cy: item.outline[index + 1], r: size / 2.4 });
+      square("reach", item.outline[index], item.outline[index + 1], reach, { "data-corner": index });
     }
   }
 
@@ -85,7 +91,7 @@ export class Tools {
       this.#drag(lane, event, (now) => changed(now).outline, (now) => this.onChange(changed(now)));
     } else if (this.tool === "polygon") {
       event.stopPropagation();
-      this.#addCorner(lane, this.#on(lane, event));
+      this.#addCorner(lane, this.#on(lane, event), event.pointerType === "touch" ? fingerPx() / 2 : SAME_CORNER_PX);
     } else if (this.tool !== "select") {
       const start = this.#on(lane, event);
       const across = (y) => (this.tool === "span" ? [0, lane.face.widthMm] : [start[1], y]);
@@ -94,12 +100,13 @@ export class Tools {
     }
   }
 
-  #addCorner(lane, [x, y]) {
+  #addCorner(lane, [x, y], closingPx) {
     if (this.#polygon?.lane !== lane) this.choose("polygon");
     const { points } = (this.#polygon ??= { lane, points: [] });
-    const isNear = (index) => Math.hypot(points.at(index) - x, points.at(index + 1) - y) < 1.5 * SLACK_PX * lane.mmPerPx;
-    if (points.length >= 6 && isNear(0)) this.closePolygon();
-    else if (!isNear(-2)) points.push(x, y);
+    const isNear = (index, px) => Math.hypot(points.at(index) - x, points.at(index + 1) - y) < px * lane.mmPerPx;
+    if (points.length >= 6 && isNear(0, closingPx)) this.closePolygon();
+    else if (!isNear(-2, SAME_CORNER_PX)) points.push(x, y);
+    if (this.#polygon) this.#sketch(lane, points); // a finger does not hover, so nothing else would show it
   }
 
   #altered(item, { face }, steps, side, corner) {
@@ -121,7 +128,7 @@ export class Tools {
     const end = (event) => {
       listening.abort();
       this.isDragging = false;
-      if (event.type === "pointerup" && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= SLACK_PX) finish(event);
+      if (event.type === "pointerup" && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= slackPx(event)) finish(event);
       this.showHandles();
     };
     this.isDragging = true;

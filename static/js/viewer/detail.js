@@ -2,11 +2,11 @@
 import { Lane } from "./lane.js";
 import { boxOf, clamp } from "./outline.js";
 import { drawRuler } from "./ruler.js";
+import { slackPx } from "./touch.js";
 
 const CLOSEST_MM_PER_PX = 0.06;
 const END_MARGIN_MM = 10;
 const EASING_MS = 70;
-const CLICK_SLACK_PX = 4;
 
 /** The close view. All faces zoom and pan together. A view is {alongMm, acrossMm, mmPerPx}, of its middle. */
 export class Detail {
@@ -125,7 +125,7 @@ export class Detail {
       pointers.set(event.pointerId, event);
     });
     this.box.addEventListener("pointerup", (event) => {
-      if (pointers.delete(event.pointerId) && travelledPx < CLICK_SLACK_PX) this.onPick(pressed && pressed.dataset.finding);
+      if (pointers.delete(event.pointerId) && travelledPx < slackPx(event)) this.onPick(pressed?.dataset.finding, event);
     });
     this.box.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
     this.box.addEventListener("dblclick", (event) => this.zoom(2, event));

@@ -15,7 +15,7 @@ export class Lane {
   constructor(container, board, face) {
     Object.assign(this, { board, face, element: container.appendChild(make("div", { className: "lane" })) });
     this.wood = draw(this.element, "svg", { class: "wood", preserveAspectRatio: "none", role: "img", "aria-label": `The ${face.name} face` });
-    this.svg = draw(this.element, "svg", { preserveAspectRatio: "none" });
+    this.svg = draw(this.element, "svg", { preserveAspectRatio: "none", "aria-hidden": true }); // the table says the same
     this.element.append(make("span", { className: "face-name" }, face.name));
     this.levels = face.levels.map(() => draw(this.wood, "g"));
     this.cuts = draw(this.svg, "g");
@@ -76,18 +76,21 @@ export class Lane {
     this.#drawCuts(judged);
   }
 
-  #drawCuts({ keepMm, cutsMm }) {
+  /** Shades what is not sold, and draws the cuts. */
+  #drawCuts({ pieces, cutsMm }) {
     this.cuts.replaceChildren();
-    if (!keepMm) return;
+    if (!pieces.length) return;
     const { marginMm, faces } = this.board;
     const { lengthMm, widthMm } = this.face;
-    for (const [from, to] of [[0, keepMm[0]], [keepMm[1], lengthMm]]) {
-      draw(this.cuts, "rect", { class: "waste", x: from, y: -marginMm, width: Math.max(0, to - from), height: widthMm + 2 * marginMm });
+    const edges = [0, ...pieces.flatMap(({ startMm, endMm }) => [startMm, endMm]), lengthMm];
+    for (let index = 0; index < edges.length; index += 2) {
+      const width = Math.max(0, edges[index + 1] - edges[index]);
+      draw(this.cuts, "rect", { class: "waste", x: edges[index], y: -marginMm, width, height: widthMm + 2 * marginMm });
     }
     for (const x of cutsMm) {
       for (const style of ["cut", "cut dashes"]) draw(this.cuts, "line", { class: style, x1: x, x2: x, y1: -widthMm, y2: 2 * widthMm });
       // The label stands on the piece that is kept, where it hides no damage.
-      const side = x === keepMm[0] ? { dx: "0.5em" } : { dx: "-0.5em", "text-anchor": "end" };
+      const side = pieces.some(({ startMm }) => startMm === x) ? { dx: "0.5em" } : { dx: "-0.5em", "text-anchor": "end" };
       if (this.face === faces[0]) draw(this.cuts, "text", { x, y: widthMm / 2, dy: "0.35em", ...side }, `Cut at ${x} mm`);
     }
   }

@@ -1,10 +1,11 @@
 /** The small picture of the whole board, above the close view. */
+import { make } from "../dom.js";
 import { Lane } from "./lane.js";
 import { drawRuler } from "./ruler.js";
 
 const MAX_LANE_PX = 64;
 
-/** The whole board, with a frame around the part that the close view shows. */
+/** The whole board above the pieces that it gives, with a frame around the part that the close view shows. */
 export class Overview {
   constructor(element, board, lookAt) {
     Object.assign(this, { element, board });
@@ -23,8 +24,19 @@ export class Overview {
     const { lengthMm, heightMm, hasScale } = this.board;
     this.mmPerPx = Math.max(lengthMm / this.box.clientWidth, heightMm / MAX_LANE_PX);
     this.box.style.height = `${this.lanes.length * (heightMm / this.mmPerPx + 2)}px`;
+    this.element.querySelector(".pieces").style.width = `${lengthMm / this.mmPerPx}px`;
     for (const lane of this.lanes) lane.show(0, 0, this.mmPerPx, lane.size);
     if (hasScale) drawRuler(this.element.querySelector(".ruler"), 0, this.mmPerPx, lengthMm);
+  }
+
+  showPieces(pieces) {
+    const share = (mm) => `${(100 * mm) / this.board.lengthMm}%`;
+    const bars = pieces.map(({ startMm, endMm, grade, place }) => {
+      const bar = make("span", { className: `grade-${place}` }, make("b", {}, grade), ` ${((endMm - startMm) / 1000).toFixed(2)} m`);
+      Object.assign(bar.style, { left: share(startMm), width: share(endMm - startMm) });
+      return bar;
+    });
+    this.element.querySelector(".pieces").replaceChildren(...bars);
   }
 
   frame(fromMm, toMm) {

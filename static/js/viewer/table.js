@@ -3,42 +3,105 @@ import { make } from "../dom.js";
 import { boxOf } from "./outline.js";
 import { draw } from "./svg.js";
 
+const FIRST = ":first"; // the group of the findings that matter, where every other group has the name of a class
+const COLUMNS = 4;
+const SORTS_LAST = 1e6; // more millimetres than any board has
+
 export function swatch(colour) {
   const holder = make("span");
   draw(draw(holder, "svg", { class: "swatch", viewBox: "0 0 10 10", "aria-hidden": true }), "rect", { width: 10, height: 10, rx: 2, fill: colour });
   return holder.firstChild;
 }
 
-/** The list beside the board. What is cut away comes first; while editing, rows keep their places and new ones go on top. */
+/**
+ * The findings that bear on the grade come first, and the rest are folded by class.
+ * While editing, rows keep their places, and new labels go on top.
+ */
 export class Table {
-  #order = null;
+  #places = null; // by id: {isFirst, order}
   #rows = new Map();
+  #groups = new Map();
 
-  constructor(body, board) {
-    Object.assign(this, { body, board });
+  constructor(element, board) {
+    Object.assign(this, { element, board });
   }
 
   show(items, judged) {
-    const rank = (item) => (judged.findings[item.id]?.fault ? 0 : 2e6) + (this.board.classNamed(item.defect).natural ? 1e6 : 0) + boxOf(item.outline)[0];
-    this.#order ??= new Map(items.map((item) => [item.id, rank(item)]));
-    for (const { id } of items) if (!this.#order.has(id)) this.#order.set(id, -this.#order.size - 1e6);
+    this.#places ??= new Map(items.map((item) => [item.id, this.#placeOf(item, judged.findings[item.id])]));
+    for (const { id } of items) if (!this.#places.has(id)) this.#places.set(id, { isFirst: true, order: -this.#places.size - SORTS_LAST });
     const before = this.#rows;
-    const sorted = items.toSorted((a, b) => this.#order.get(a.id) - this.#order.get(b.id));
-    this.#rows = new Map(sorted.map((item) => [item, (!judged.findings[item.id] && !before.get(item)?.dataset.judged && before.get(item)) || this.#row(item, judged.findings[item.id])]));
-    this.body.replaceChildren(...this.#rows.values());
-    if (!items.length) this.body.append(make("tr", {}, make("td", { colSpan: 5 }, this.board.editor?.blind ? "Nothing is marked." : "Nothing was found.")));
+    const members = new Map([FIRST, ...this.board.classes.map(({ name }) => name)].map((name) => [name, []]));
+    this.#rows = new Map();
+    for (const item of items.toSorted((a, b) => this.#places.get(a.id).order - this.#places.get(b.id).order)) {
+      const facts = judged.findings[item.id] ?? {};
+      const row = before.get(item)?.dataset.facts === JSON.stringify(facts) ? before.get(item) : this.#row(item, facts);
+      this.#rows.set(item, row);
+      (members.get(this.#places.get(item.id).isFirst ? FIRST : item.defect) ?? members.get(FIRST)).push(row);
+    }
+    for (const [name, rows] of members) this.#fill(name, rows);
+    if (!members.get(FIRST).length) this.#groups.get(FIRST).append(make("tr", {}, make("td", { colSpan: COLUMNS, className: "muted" }, this.#whyEmpty(items))));
   }
 
-  #row(item, judged) {
-    const { title, colour } = this.board.classNamed(item.defect);
-    const [x, , width] = boxOf(item.outline);
-    const pitch = judged?.pitchMm ? `, every ${judged.pitchMm.toFixed(1)} mm` : "";
-    const notes = [judged?.fault && make("span", { className: "tag" }, "cut away"), judged?.strength != null && make("small", {}, `strength ${judged.strength}${pitch}`)];
-    const sure = { open: item.score === 1 && this.board.corrected ? "✓" : `${Math.round(100 * item.score)}%`, label: "✓", rejected: "✕" }[item.state];
-    const numbers = [...[x, x + width].map((mm) => (this.board.hasScale ? Math.round(mm) : "–")), sure];
-    const cells = [make("td", {}, swatch(colour), `${title} `, ...notes), make("td", {}, item.face), ...numbers.map((text) => make("td", { className: "number" }, text))];
-    const row = make("tr", { className: `${item.state}${judged?.fault ? " fault" : ""}` }, ...cells);
-    Object.assign(row.dataset, { finding: item.id, defect: item.defect, judged: judged ? "yes" : "" });
+  /** Unfolds the class that holds a row, and scrolls the table, but not the page, to it. */
+  reveal(row) {
+    if (!row) return;
+    this.#unfold(row.parentElement, true);
+    const box = this.element.parentElement;
+    const [frame, own] = [box, row].map((element) => element.getBoundingClientRect());
+    const top = frame.top + this.element.tHead.offsetHeight;
+    box.scrollTop += Math.min(0, own.top - top) || Math.max(0, own.bottom - frame.bottom);
+  }
+
+  #placeOf(item, { tag, fault } = {}) {
+    const { uncertain, editor } = this.board;
+    const isFirst = Boolean(tag || item.id === uncertain || editor?.blind);
+    return { isFirst, order: (fault ? 0 : SORTS_LAST) + (tag ? 0 : SORTS_LAST) + boxOf(item.outline)[0] };
+  }
+
+  #whyEmpty(items) {
+    if (this.board.editor?.blind) return "Nothing is marked.";
+    return items.length ? "No finding lowers the grade." : "Nothing was found.";
+  }
+
+  /** A group's heading stays in the page, so that it keeps the focus. */
+  #fill(name, rows) {
+    if (!this.#groups.has(name)) this.#groups.set(name, this.element.appendChild(this.#group(name)));
+    const group = this.#groups.get(name);
+    for (const row of group.querySelectorAll("tr:not(.fold)")) row.remove();
+    group.append(...rows);
+    if (name === FIRST) return;
+    group.hidden = !rows.length;
+    group.querySelector(".count").textContent = rows.length;
+  }
+
+  #group(name) {
+    if (name === FIRST) return make("tbody");
+    const { title, colour } = this.board.classNamed(name);
+    const group = make("tbody");
+    const onclick = () => this.#unfold(group, group.classList.contains("folded"));
+    const button = make("button", { type: "button", onclick }, swatch(colour), title, make("span", { className: "count" }));
+    group.append(make("tr", { className: "fold" }, make("th", { colSpan: COLUMNS, scope: "rowgroup" }, button)));
+    this.#unfold(group, false);
+    return group;
+  }
+
+  #unfold(group, isOpen) {
+    group.classList.toggle("folded", !isOpen);
+    group.querySelector(".fold button")?.setAttribute("aria-expanded", isOpen);
+  }
+
+  #row(item, facts) {
+    const { fault, tag, sizeMm, strength, pitchMm } = facts;
+    const { classNamed, faces, hasScale, corrected } = this.board;
+    const { title, colour } = classNamed(item.defect);
+    const [x] = boxOf(item.outline);
+    const details = [faces.length > 1 && item.face, strength != null && `strength ${strength}`, pitchMm && `pitch\u00a0${pitchMm.toFixed(1)}\u00a0mm`].filter(Boolean);
+    const label = tag && make("span", { className: `badge ${fault ? "bad" : "warning"}` }, tag);
+    const sure = { open: item.score === 1 && corrected ? "✓" : `${Math.round(100 * item.score)}%`, label: "✓", rejected: "✕" }[item.state];
+    const numbers = [hasScale ? `${(x / 1000).toFixed(2)} m` : "–", sizeMm == null ? "–" : `${sizeMm} mm`, sure];
+    const name = make("td", {}, swatch(colour), `${title} `, label, details.length > 0 && make("small", {}, details.join(", ")));
+    const row = make("tr", { className: `${item.state}${fault ? " fault" : ""}` }, name, ...numbers.map((text) => make("td", { className: "number" }, text)));
+    Object.assign(row.dataset, { finding: item.id, defect: item.defect, facts: JSON.stringify(facts) });
     return row;
   }
 }

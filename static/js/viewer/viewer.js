@@ -4,6 +4,7 @@ import { Detail } from "./detail.js";
 import { boxOf } from "./outline.js";
 import { Overview } from "./overview.js";
 import { swatch, Table } from "./table.js";
+import { fingerPx } from "./touch.js";
 
 const ZOOM_STEP = 1.6;
 const display = { brightness: 1, contrast: 1, relief: false }; // stays from board to board
@@ -42,10 +43,14 @@ export class Viewer {
       this.overview.frame(...span);
       this.onMove();
     };
-    this.detail = new Detail($("detail"), board, { onMove, onPick: (id) => this.select(id) });
+    this.detail = new Detail($("detail"), board, { onMove, onPick: (id, event) => this.select(id ?? this.#nearestTo(event)) });
     this.lanes = [...this.overview.lanes, ...this.detail.lanes];
-    this.table = new Table($("findings").tBodies[0], board);
-    this.table.body.addEventListener("click", ({ target }) => this.visit(target.closest("tr").dataset.finding));
+    this.table = new Table($("findings"), board);
+    const visitPressed = ({ target }) => {
+      const { finding, shows } = target.closest("tr[data-finding], [data-shows]")?.dataset ?? {};
+      if (finding ?? shows) this.visit(finding ?? this.judged.ids[shows]);
+    };
+    document.querySelector("main").addEventListener("click", visitPressed);
     $("layers").addEventListener("change", ({ target }) => this.#hide([target.value], !target.checked));
     $("all-layers").addEventListener("change", ({ target }) => this.#hide(all("#layers input").map((box) => box.value), !target.checked));
     for (const name of Object.keys(display)) {
@@ -85,6 +90,7 @@ export class Viewer {
     Object.assign(this, { items, judged });
     const list = Object.values(items);
     for (const lane of this.lanes) lane.showItems(list, judged);
+    this.overview.showPieces(judged.pieces);
     this.table.show(list, judged);
     this.#showLayers(list);
     this.select(this.selected);
@@ -96,7 +102,7 @@ export class Viewer {
     for (const element of all(".selected")) element.classList.remove("selected");
     for (const element of all(`[data-finding="${this.selected}"]`)) element.classList.add("selected");
     for (const lane of this.lanes) lane.mark(this.items[this.selected]);
-    document.querySelector("tr.selected")?.scrollIntoView({ block: "nearest" });
+    this.table.reveal(document.querySelector("tr.selected"));
     this.onSelect();
   }
 
@@ -113,6 +119,16 @@ export class Viewer {
 
   reveal(defect) {
     this.#hidden.delete(defect);
+  }
+
+  /** Returns the id of the outline that a finger was meant for, since most knots are smaller than its tip. */
+  #nearestTo({ clientX, clientY, pointerType }) {
+    if (pointerType === "mouse") return null;
+    const distances = all("#detail .finding:not(.off) polygon").map((outline) => {
+      const { left, right, top, bottom } = outline.getBoundingClientRect();
+      return [Math.max(left - clientX, clientX - right, top - clientY, clientY - bottom, 0), outline.parentElement.dataset.finding];
+    });
+    return distances.filter(([distance]) => distance <= fingerPx() / 2).sort(([a], [b]) => a - b)[0]?.[1];
   }
 
   #fit(smoothly) {
@@ -146,7 +162,9 @@ export class Viewer {
     const layers = classes.map(({ name, title, colour }) => [name, [swatch(colour), title], list.filter(({ defect }) => defect === name).length]);
     layers.push([":votes", ["Species votes"], votes.length], [":anomaly", ["Unusual wood"], anomaly ? 1 : 0]);
     const label = ([value, title, count]) => make("label", {}, make("input", { type: "checkbox", value, checked: !this.#hidden.has(value) }), ...title, make("span", { className: "muted" }, count));
+    const focused = $("layers").querySelector(":focus")?.value;
     $("layers").replaceChildren(...layers.filter(([, , count]) => count).map(label));
+    all("#layers input").find((box) => box.value === focused)?.focus();
     this.#applyHidden();
   }
 

@@ -41,7 +41,7 @@ def test_unpinning_asks_first_and_saves_what_was_typed(manager):
 def test_a_change_names_the_new_verdicts_and_can_be_undone(manager, board):
     before = judgement(board)
     page = act(manager, "reject", tiles(manager))
-    assert "Rejected: 7. New verdicts: B1 (Accept)." in page.text
+    assert "Dismissed: 7. New verdicts: B1 (Accept)." in page.text
     manager.post("/review/gallery", {"undo": " ".join(map(str, page.context["undoable"]))})
     assert judgement(board) == before
 

@@ -26,10 +26,10 @@ def test_each_row_has_its_change_and_its_verdict(manager, board, tmp_path):
     blind.save()
     expected = [
         (r"Added resin pocket at 0\.\d\d m \(top\)\. Checked for 1 more class\.", "trim"),
-        (r"Rejected roller marks from 2\.\d\d to 2\.\d\d m \(top\)\.", "accept"),
+        (r"Dismissed roller marks from 2\.\d\d to 2\.\d\d m \(top\)\.", "accept"),
         (r"Made pith at 0\.39 m \(top\) of what was \w+ knot\. Species: none → pine\.", "accept"),
         (r"Moved or resized resin pocket at .*", "accept"),
-        (r"Accepted .*× \w+ knot\. Marked the board as checked\.", "accept"),
+        (r"Confirmed .*× \w+ knot\. Marked the board as checked\.", "accept"),
         (r".*Went back to the model's .*roller marks.*not checked\. Species: pine → none\.", "trim"),
         (r"Audit in progress: added crack from 0\.10 to 0\.40 m \(top\)\.", "trim"),
     ]

@@ -1,0 +1,1 @@
+"""Put inspected boards in packages, and tell what a package holds."""
