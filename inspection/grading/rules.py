@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from inspection.vision.classes import CRACK, KNOT_HOLE, MEASURED_CLASSES, OTHER_DAMAGE, ROLLER_MARKS, Classes
-from inspection.vision.results import Extent, Finding
+from inspection.vision.results import Finding
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Limit:
     per_metre: int = 0
     face: str = ""  # empty for every face
 
-    def covers(self, finding: Extent | Finding) -> bool:
+    def covers(self, finding: Finding) -> bool:
         """Tell whether a finding has this limit's class, face and size, whatever its strength."""
         return (
             finding.defect == self.defect
@@ -28,7 +28,7 @@ class Limit:
             and finding.size_mm >= self.from_mm
         )
 
-    def counts(self, finding: Extent | Finding) -> bool:
+    def counts(self, finding: Finding) -> bool:
         """Tell whether a finding counts against this limit."""
         return self.covers(finding) and (
             self.above_strength is None or finding.strength is None or finding.strength > self.above_strength

@@ -8,7 +8,9 @@ from django.db.models import BinaryField, Case, Func, QuerySet, When
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import Range
 
-from inspection.grading.trimming import find_breaches, longest_mm
+from inspection.grading.boards import BoardTable
+from inspection.grading.rule_files import from_old_rules
+from inspection.grading.solving import solve
 from inspection.grading.verdict import DECIDED, Judgement, judge
 from inspection.mill.classes import defect_classes
 from inspection.models import Board, RuleSetVersion
@@ -80,16 +82,15 @@ def what_if(boards: QuerySet[Board], draft: RuleSetVersion, most: int) -> WhatIf
     rules = draft.value
     report = WhatIf()
     largest: list[tuple[int, int]] = []  # a heap of the size of each change, with its board's id
-    least_mm, best_length, worth = rules.least_mm, cache(rules.best_length), cache(rules.worth)
+    graded, worth = from_old_rules(draft.limits, draft.lengths_mm, draft.prices), cache(rules.worth)
     boards = boards.filter(JUDGED, verdict__override=None).order_by("-id")
     packed = _extents_of(Coalesce("verdict__packed", "verdict__inspection__packed", output_field=BinaryField()))
     rows = boards.values_list("pk", "summary__outcome", "summary__length_mm", "summary__lost_mm", section_m2(), packed)
-    for pk, outcome, length_mm, lost_mm, section, stored in rows[:most].iterator(200):
-        seen_mm, extents = unpack_extents(bytes(stored), least_mm)
-        after = "accept", length_mm
-        if breaches := find_breaches(extents, rules):
-            keep = best_length(longest_mm(breaches, seen_mm))
-            after = ("trim", keep) if keep else ("reject", 0)
+    found = list(rows[:most])
+    solutions = solve(BoardTable([unpack_extents(bytes(row[-1])) for row in found]), graded)
+    for row, new_outcome, sold_mm in zip(found, solutions.outcomes, solutions.sold_mm.tolist(), strict=True):
+        pk, outcome, length_mm, lost_mm, section, _ = row
+        after = new_outcome, length_mm if new_outcome == "accept" else sold_mm
         factor = (section or 0) if draft.per_cubic_metre else 1
         is_priced = bool(rules.prices and factor)
         before = outcome, length_mm - lost_mm

@@ -1,28 +1,32 @@
 """Hold what the inspection of one board found, and pack it into the form in which it is stored."""
 
 import json
+import re
 import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import PurePosixPath
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
+import cv2
 import numpy as np
-import orjson
 
 from .arrays import Points
+from .classes import WANE, defect_class
+from .extents import EXTENT, HUNDREDTHS, NO_STRENGTH, TENTHS, Extents, decode_extents, encode_extents
 from .geometry import Affine, Box, bounds
 from .old_reasons import reason_from_sentence
 from .reasons import Code, ImageName, ReviewReason
 
-# Version 3 has review reasons only as sentences. Version 2 also lacks extents, repeats and camera statistics, and
-# version 1 the species and the anomaly.
-PACK_VERSION = 4
+# Version 4's extents lack the grader's sizes, and version 3 also has review reasons only as sentences. Version 2 lacks
+# extents, repeats and camera statistics too, and version 1 the species and the anomaly.
+PACK_VERSION = 5
 _FIRST_VERSION_WITH_EXTENTS = 3
 _HEADER_BYTES = 5  # one for the version, and four for the length of the extents
 _ANOMALY_KEY, _CAMERA_STATISTICS_KEY, _OLD_REASONS_KEY = "oddity", "looks", "doubts"  # as they are stored
+_EDGE_NAME = re.compile(r"edge|^left|^right", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,16 +80,28 @@ class Finding:
     def size_mm(self) -> float:
         return round(max(self.box_mm[2:]), 6)
 
+    @cached_property
+    def diameter_mm(self) -> float:
+        """Give the mean of the largest and the smallest diameter, whichever way the finding is turned."""
+        _, diameters, _ = cv2.minAreaRect(_tenths(self.outline_mm))
+        return round(sum(diameters) / 2) / TENTHS
 
-class Extent(NamedTuple):
-    """All that the rules ask of a finding."""
+    @property
+    def graded_size_mm(self) -> float:
+        """Give the size as a grader takes it: a knot's mean diameter, wane's width, or else the longer side."""
+        if defect_class(self.defect).is_knot:
+            return self.diameter_mm
+        return round(self.box_mm[3], 6) if self.defect == WANE else self.size_mm
 
-    defect: str
-    face: str
-    start_mm: float
-    end_mm: float
-    size_mm: float
-    strength: float | None
+
+def _tenths(outline_mm: Points) -> Points:
+    return np.rint(outline_mm * TENTHS).astype(np.int32)
+
+
+def edges_among(faces: Collection[str]) -> set[str]:
+    """Tell which of a board's sides are its narrow edges, by their names. If all are named so, none is."""
+    edges = {name for name in faces if _EDGE_NAME.search(name)}
+    return edges if len(edges) < len(faces) else set()
 
 
 @dataclass(frozen=True)
@@ -167,11 +183,48 @@ class BoardResult:
     def width_mm(self) -> float | None:
         return max(face.width_mm for face in self.faces) if self.has_scale and self.faces else None
 
+    @cached_property
+    def extents(self) -> Extents:
+        """Give all that grading asks of the board."""
+        classes = sorted({finding.defect for finding in self.findings})
+        names = [face.name for face in self.faces]
+        edges = edges_among(names)
+        rows = np.zeros(len(self.findings), EXTENT)
+        if self.findings and self.faces:
+            sides = [names.index(finding.face) for finding in self.findings]
+            rows["defect"], rows["face"] = [classes.index(finding.defect) for finding in self.findings], sides
+            for column, values in _measures(self.findings, [self.faces[side].width_mm for side in sides]).items():
+                rows[column] = np.rint(values).clip(0, np.iinfo(EXTENT[column]).max)
+        return Extents(
+            self.seen_mm,
+            max((face.length_mm for face in self.faces), default=0.0),
+            self.species.name if self.species else None,
+            [(face.name, face.width_mm, face.name in edges) for face in self.faces],
+            classes,
+            rows.tobytes(),
+        )
+
+
+def _measures(findings: Sequence[Finding], widths_mm: Sequence[float]) -> dict[str, Points]:
+    """Measure findings for the columns of their extents."""
+    outlines = [_tenths(finding.outline_mm) for finding in findings]
+    points, firsts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
+    (start, upper), (end, lower) = np.minimum.reduceat(points, firsts).T, np.maximum.reduceat(points, firsts).T
+    return {
+        "start": start,
+        "end": end,
+        "across": lower - upper,
+        "diameter": np.array([finding.diameter_mm for finding in findings]) * TENTHS,
+        "breadth": np.array([cv2.contourArea(outline) for outline in outlines]) / np.maximum(end - start, 1),
+        "from_edge": np.minimum(upper, np.array(widths_mm) * TENTHS - lower),
+        "strength": np.array([NO_STRENGTH if one.strength is None else one.strength * HUNDREDTHS for one in findings]),
+    }
+
 
 def pack(result: BoardResult) -> bytes:
     """Pack a result as its version, the length of its extents, the extents, and the whole result.
 
-    The last two are compressed JSON. Outlines are steps in tenths of a millimetre, which compress well.
+    The result is compressed JSON. Its outlines are steps in tenths of a millimetre, which compress well.
     """
     findings = [
         (one.defect, one.face, one.score, _steps(one.outline_mm), one.strength, one.pitch_mm, one.repeat_mm)
@@ -189,10 +242,7 @@ def pack(result: BoardResult) -> bytes:
         _ANOMALY_KEY: result.anomaly and astuple(result.anomaly),
         _CAMERA_STATISTICS_KEY: [tuple(vars(one).values()) for one in result.camera_statistics],
     }
-    extents: dict[str, list[object]] = {}
-    for one in result.findings:
-        extents.setdefault(one.defect, []).append((one.face, one.start_mm, one.end_mm, one.size_mm, one.strength))
-    packed_extents = _squeeze([result.seen_mm, extents])
+    packed_extents = encode_extents(result.extents)
     return pack_header(len(packed_extents)) + packed_extents + _squeeze(value)
 
 
@@ -201,7 +251,7 @@ def pack_header(extents_bytes: int) -> bytes:
 
 
 def _steps(outline_mm: Points) -> list[int]:
-    tenths = np.rint(outline_mm * 10).astype(int).ravel()
+    tenths = _tenths(outline_mm).ravel()
     return [*tenths[:2].tolist(), *(tenths[2:] - tenths[:-2]).tolist()]
 
 
@@ -217,19 +267,9 @@ def _parts(packed: bytes) -> tuple[bytes, bytes]:
     return packed[_HEADER_BYTES:end], packed[end:]
 
 
-def unpack_extents(packed: bytes, least_mm: Mapping[str, float]) -> tuple[int, Sequence[Extent | Finding]]:
-    """Return the length that every face shows, and the findings of the classes in `least_mm`.
-
-    This is far quicker than unpacking the whole result. Findings under their class's size may be left out.
-    """
-    packed_extents, _ = _parts(packed)
-    if not packed_extents:
-        result = unpack(packed, least_mm)
-        return result.seen_mm, result.findings
-    seen_mm, rows = orjson.loads(zlib.decompress(packed_extents))
-    return seen_mm, [
-        Extent(defect, *row) for defect, least in least_mm.items() for row in rows.get(defect, ()) if row[3] >= least
-    ]
+def unpack_extents(packed: bytes) -> Extents:
+    """Read only what grading asks of a board. It is far quicker than `unpack`, unless an older version packed it."""
+    return decode_extents(_parts(packed)[0]) if packed[0] == PACK_VERSION else unpack(packed).extents
 
 
 def _outlines(steps: Sequence[Sequence[int]]) -> list[Points]:
