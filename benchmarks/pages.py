@@ -12,9 +12,9 @@ import logging
 import os
 import re
 import sys
+from http import HTTPStatus
 from pathlib import Path
 
-import django
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
@@ -50,11 +50,11 @@ def check(addresses, pictures):
         with checks.serving(page, client) as site:
             for address in addresses:
                 checks.show(page, checks.DESK_PX)
-                page.goto(site + address)
+                status = page.goto(site + address).status
                 if pictures:
                     pictures.mkdir(parents=True, exist_ok=True)
                     side_by_side(page).save(pictures / f"{re.sub(r'[^a-z0-9]+', '-', address)[1:60] or 'home'}.png")
-                faults = checks.faults_of(page)
+                faults = checks.faults_of(page) if status == HTTPStatus.OK else [f"answers {status}"]
                 print(address, *faults, sep="\n    ")
                 count += len(faults)
     return count
@@ -67,7 +67,9 @@ def main():
     parser.add_argument("--pictures", type=Path)
     options = parser.parse_args()
     os.environ.update(TIMBERWEB_DATA=str(options.data.resolve()), DJANGO_SETTINGS_MODULE="timberweb.settings")
-    django.setup()
+    from timberweb.installation import prepare
+
+    prepare(needs_files=True)
     logging.disable(logging.WARNING)
     sys.exit(1 if check(options.addresses, options.pictures) else 0)
 
