@@ -21,7 +21,11 @@ MAX_MINUTES = 10_000
 MAX_SEED = 2**31 - 1
 PATCH_SETS = {"clean": "High quality: wholly on the board", "all": "All patches"}
 TARGETS = {"periodic": "Periodic marks", "combined": "All mechanical damage combined"}
-LAYERS = {"auto": "All on a GPU, the last on a CPU", "last": "Only the last", "all": "All"}
+LAYERS = {
+    "auto": "All of a published network, the last of the small one",
+    "last": "Only the last, on a frozen trunk",
+    "all": "All",
+}
 IN_FULL = {"auto": None, "last": False, "all": True}
 _MINUTES = {"quick": 5, "normal": 20, "thorough": 60}
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from inspection.models import Board, Job, LabelRevision, RuleSetVersion, TrainedModel
 from inspection.vision.nets.card import DECISION_RULES
-from inspection.vision.nets.networks import NETWORK_TITLES, STRIP
+from inspection.vision.nets.networks import PUBLISHED_NETWORKS, STRIP, network_title
 from inspection.vision.results import Identification, unpack
 
 
@@ -21,7 +21,7 @@ class Run(models.Model):
     imagenet = models.BooleanField(default=False)  # with neither this nor a start, it begins with random weights
     weights_folder = models.TextField(blank=True)
     may_start_random = models.BooleanField(default=False)  # if ImageNet's weights cannot be had
-    in_full = models.BooleanField(null=True)  # every layer of a patch network learns; by default on a GPU
+    in_full = models.BooleanField(null=True)  # every layer of a patch network learns; by default in a published one
     combined = models.BooleanField(default=False)  # a patch network finds all mechanical damage, not only periodic
     clean_only = models.BooleanField(default=True)  # the patch set for species
     rule = models.CharField(max_length=10, choices=list(DECISION_RULES.items()), default="mean")
@@ -48,8 +48,12 @@ class Run(models.Model):
         return self.entries.exclude(revision=None, species="").count()
 
     @property
+    def trains_in_full(self) -> bool:
+        return self.network in PUBLISHED_NETWORKS if self.in_full is None else self.in_full
+
+    @property
     def network_title(self) -> str:
-        return NETWORK_TITLES[self.network]
+        return self.model.network_title if self.model else network_title(self.network, self.trains_in_full)
 
     @property
     def origin(self) -> str:

@@ -3,7 +3,7 @@
 from django.db import models
 from django.urls import reverse
 
-from inspection.vision.nets.networks import NETWORK_TITLES, STRIP
+from inspection.vision.nets.networks import STRIP, network_title
 
 from .boards import NotDeleted
 from .names import NameField
@@ -43,8 +43,13 @@ class TrainedModel(models.Model):
         return self.card["network"]
 
     @property
+    def in_full(self) -> bool:
+        """Whether this is a patch network of which every layer was trained."""
+        return bool(self.card["training"].get("in_full"))
+
+    @property
     def network_title(self) -> str:
-        return NETWORK_TITLES[self.network]
+        return network_title(self.network, self.in_full)
 
     @property
     def lacks_pretraining(self) -> bool:

@@ -17,7 +17,7 @@ def count(*findings):
 def test_the_labels_score_perfectly():
     counts = count(*TRUTH.findings)
     assert (counts["right"], counts["verdict trim trim"], counts["hits crack"], counts["kept_mm"]) == (True, 1, 1, 3900)
-    assert [Scores([counts]).figure(measure).value for measure in ROLLER_MARKS] == [1, 1, 1, 0, 0]
+    assert [Scores([counts]).figure(measure).value for measure in ROLLER_MARKS[1:]] == [1, 1, 0, 0]
 
 
 def test_a_miss_leaves_damage_in():

@@ -5,10 +5,10 @@ import torch
 from django.core.management import call_command
 from safetensors.torch import load_file, save_file
 
-from inspection.models import Board
+from inspection.models import Board, TrainedModel
 from inspection.storage.model_store import local_folder
 from inspection.vision.nets.devices import runner, torch_runner
-from inspection.vision.nets.model_folder import read_card
+from inspection.vision.nets.model_folder import count_parameters, read_card
 from inspection.vision.nets.networks import PATCH_NETWORKS
 from inspection.vision.nets.patch_net import ARCHITECTURES, PatchNet
 from tests import boards
@@ -16,6 +16,7 @@ from tests.actions import upload, work
 from tests.inspection.views.pages import agree
 from training.engine.patches import patch_run
 from training.models import Run
+from training.runs.origins import set_origin
 
 MARKS_MM = 1500, 2500
 
@@ -40,9 +41,11 @@ def marked(db, tmp_path):
 
 
 def test_a_patch_network_can_be_the_active_model(manager, marked, paced):
-    call_command("train", "damage", "--net", "alexnet", "--start", "random", "--combined", "--minutes", "0.4")
+    quick = "--net", "alexnet", "--layers", "last", "--start", "random", "--minutes", "0.4"
+    call_command("train", "damage", *quick, "--combined")
     work()
     model = Run.objects.get().model
+    assert manager.get("/models").text.count("AlexNet (frozen trunk)") == 2  # as a model and as a run
     assert "Crack" in manager.get(model.get_absolute_url()).context["lost"]
     assert [title for title, _, _ in manager.get("/models/comparison").context["sections"]] == [
         "Roller marks",
@@ -62,10 +65,12 @@ def test_full_training_in_mixed_precision_starts_from_the_weights_in_a_folder(ma
     monkeypatch.setitem(patch_run.BATCH_SIZES, "cpu", 2)
     given = ARCHITECTURES["googlenet"]().original.state_dict()
     save_file(given, tmp_path / "googlenet.safetensors")
-    call_command("train", "damage", "--net", "googlenet", "--weights", tmp_path, "--layers", "all", "--minutes", "0.04")
+    call_command("train", "damage", "--net", "googlenet", "--weights", tmp_path, "--minutes", "0.04")
     folder = local_folder(Run.objects.get().model)
     card = read_card(folder)
     assert (card.training["started_from"], card.training["in_full"]) == ("ImageNet", True)
+    assert Run.objects.get().network_title == "GoogLeNet"
+    assert count_parameters(folder) / 1e6 == pytest.approx(5.6, abs=0.05)
     change = load_file(folder / "model.safetensors")["stages.0.0.conv.weight"] - given["conv1.conv.weight"]
     assert 0 < change.abs().max() < 1e-3
     patches = marked_face(0)[None, 200:424, 3000:3224].copy()
@@ -82,6 +87,15 @@ def test_the_networks_have_their_published_size(network, millions):
         net = PatchNet(ARCHITECTURES[network](), 3)
         assert net.top_logits(torch.zeros(2, 3, 224, 224)).shape == (2, 3)
     assert sum(weight.numel() for weight in net.parameters()) / 1e6 == pytest.approx(millions, abs=0.05)
+
+
+@pytest.mark.parametrize(("in_full", "origin"), [(None, "ImageNet"), (False, "Frozen")])
+def test_a_whole_network_never_starts_from_a_model_that_lacks_its_last_layers(db, in_full, origin):
+    card = {"network": "resnet50", "data": {}, "training": {"started_from": "ImageNet"}}
+    TrainedModel.objects.create(task="species", name="Frozen", card=card, active=True)
+    run = Run(task="species", network="resnet50", in_full=in_full)
+    set_origin(run, "usual")
+    assert run.origin == origin
 
 
 def test_a_worker_cuts_the_patches_that_the_page_shows(manager, marked):

@@ -1,6 +1,7 @@
 """Try models on one test board, through the same pipeline that inspects boards."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,14 +11,18 @@ from inspection.storage import originals
 from inspection.vision.calibration.known_woods import UNFAMILIAR
 from inspection.vision.classes import MEASURED_CLASSES, Classes
 from inspection.vision.defects.findings import labels_as_findings
+from inspection.vision.geometry import Shape
+from inspection.vision.imaging.strip import Strip
 from inspection.vision.inspector import Inspector
+from inspection.vision.nets.networks import STRIP
 from inspection.vision.nets.runtime import SpeciesModel
 from inspection.vision.pipeline import InspectionRequest
 from inspection.vision.reasons import sentences
-from inspection.vision.results import BoardResult, Finding, pack
+from inspection.vision.results import BoardResult, pack
+from training.engine.evaluation.patch_tally import tally_patches
 from training.engine.evaluation.species_tally import try_species
-from training.engine.evaluation.tally import only_checked, tally
-from training.engine.snapshot import UnusableFace, labelled_strip
+from training.engine.evaluation.tally import Tally, only_checked, tally
+from training.engine.snapshot import LabelledFace, UnusableFace, labelled_strip
 from training.labelled_boards import labelled_faces
 from training.models import ComparedBoard, Trial
 
@@ -52,27 +57,29 @@ def damage_trials(
         if reasons := [reason for reason in outcome.result.review_reasons if reason.code not in UNFAMILIAR]:
             raise UnusableFace(sentences(reasons))
         results[model] = replace(outcome.result, review_reasons=()), 1000 * (time.perf_counter() - started)
-    truth, checked = _labels_as_result(entry.revision, outcome.result, classes)
-    entry.packed_labels = pack(truth)
-    entry.tally_of_nothing = tally(replace(truth, findings=()), truth, checked, rules, classes)
+    faces = _labelled_strips(entry.revision)
+    checked = frozenset.intersection(*(face.checked for face, _, _ in faces)).difference(MEASURED_CLASSES)
+    labels = [label for face, strip, shapes in faces for label in labels_as_findings(strip, face.face, shapes, classes)]
+    truth = only_checked(replace(outcome.result, findings=tuple(labels)), checked)
+
+    def count(found: BoardResult, by_patch_network: bool) -> Tally:
+        patches: Counter[str] = Counter()
+        for face, strip, shapes in faces:
+            findings = [finding for finding in found.findings if finding.face == face.face]
+            patches.update(tally_patches(strip, shapes, findings, checked, classes, by_patch_network))
+        return {**tally(found, truth, checked, rules, classes), **patches}
+
+    entry.packed_labels, entry.tally_of_nothing = pack(truth), count(replace(truth, findings=()), False)
     trials = []
     for model, (result, milliseconds) in results.items():
         found = only_checked(result, checked)
-        counts = tally(found, truth, checked, rules, classes)
+        counts = count(found, model.network != STRIP)
         trials.append(Trial(board=entry, model=model, packed=pack(found), tally=counts, milliseconds=milliseconds))
     return trials
 
 
-def _labels_as_result(
-    revision: LabelRevision, inspected: BoardResult, classes: Classes
-) -> tuple[BoardResult, frozenset[str]]:
-    """Return the labels in the shape of a result, and the classes for which every face was checked."""
+def _labelled_strips(revision: LabelRevision) -> list[tuple[LabelledFace, Strip, list[Shape]]]:
+    """Return each face of a labelled board, with its strip and its labels there."""
     if any(image.slot.key not in revision.images for image in revision.board.images.all()):
         raise UnusableFace("Only some of its images are labelled.")
-    faces = list(labelled_faces(revision.board, revision))
-    findings: list[Finding] = []
-    for face in faces:
-        strip, shapes = labelled_strip(face)
-        findings += labels_as_findings(strip, face.face, shapes, classes)
-    checked = frozenset.intersection(*(face.checked for face in faces)).difference(MEASURED_CLASSES)
-    return only_checked(replace(inspected, findings=tuple(findings)), checked), checked
+    return [(face, *labelled_strip(face)) for face in labelled_faces(revision.board, revision)]

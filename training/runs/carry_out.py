@@ -13,7 +13,6 @@ from inspection.jobs.outages import StoreUnavailable, is_disk_full, is_server_aw
 from inspection.models import DefectClass, TrainedModel
 from inspection.storage.model_store import add_model, local_folder
 from inspection.vision.nets.card import DamagePatchCard, SpeciesCard
-from inspection.vision.nets.gpu import training_device
 from inspection.vision.nets.networks import STRIP
 from training.comparison.comparisons import choose_test_boards, compare_on
 from training.engine.checkpoint import load_checkpoint
@@ -85,11 +84,8 @@ def _train(run: Run, folder: Path, report: Report) -> TrainedModel:
         plan = Plan(name, classes, run.minutes, run.seed, start, data)
         with_batches_that_fit(run, lambda times: train_strip(replace(plan, halvings=times), *paths, record))
     else:
-        if run.in_full is None:  # settled here, since its checkpoint may go on to a trainer with another device
-            run.in_full = training_device() == "cuda"
-            run.save(update_fields=["in_full"])
         card = replace(_patch_card(run, name), data=data)
-        patch_plan = PatchPlan(card, run.minutes, run.seed, weights, start, run.in_full)
+        patch_plan = PatchPlan(card, run.minutes, run.seed, weights, start, run.trains_in_full)
         with_batches_that_fit(run, lambda times: train_patches(replace(patch_plan, halvings=times), *paths, record))
     return add_model(folder / "model")
 

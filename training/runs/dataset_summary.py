@@ -93,6 +93,8 @@ def _species(run: Run, counts: dict[str, Counter[str]]) -> tuple[list[ClassCount
     rows = []
     for name in sorted({*known, *train, *counts["val"], *counts["test"]}, key=str.casefold):
         notes = [_outlook(train[name], MIN_BOARDS_PER_SPECIES, "boards", name in known)]
+        if name in known and train[name] < MIN_BOARDS_PER_SPECIES and run.trains_in_full:
+            notes.append("To keep it, the trunk stays frozen")
         if MIN_BOARDS_PER_SPECIES <= train[name] < ADVISED_BOARDS_PER_SPECIES:
             notes.append(f"Scarce: {ADVISED_BOARDS_PER_SPECIES} boards or more do better")
         if train[name] and not counts["test"][name]:

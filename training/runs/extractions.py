@@ -18,7 +18,7 @@ from inspection.vision.pipeline import load_pictures
 from inspection.vision.reasons import ImageName
 from inspection.vision.species import species_patches
 from inspection.vision.units import metres
-from training.engine.patches.patch_snapshot import label_patches
+from training.engine.patches.patch_labels import label_patches
 from training.engine.snapshot import UnusableFace, labelled_strip
 from training.labelled_boards import labelled_faces, patch_classes
 from training.models import ExtractedPatch, Extraction
@@ -56,7 +56,7 @@ def _for_damage(board: Board, problems: list[str]) -> Iterator[ExtractedPatch]:
         except UnusableFace as error:
             problems.append(str(error))
             continue
-        labelled = label_patches(strip, shapes, classes, face.checked)
+        labelled = label_patches(strip, shapes, classes, (), face.checked)
         for (box, label), pixels in zip(
             labelled, damage_patches.cut_patches(strip.pixels, [box for box, _ in labelled]), strict=True
         ):

@@ -7,7 +7,7 @@ from django.conf import settings
 from inspection.models import TrainedModel
 from inspection.storage.model_store import active_model, add_model
 from inspection.vision.nets.model_folder import STARTER_FOLDER
-from inspection.vision.nets.networks import STRIP
+from inspection.vision.nets.networks import PUBLISHED_NETWORKS, STRIP
 from training.engine.errors import CannotTrain
 from training.engine.pretrained import SOURCES, weights_at_hand, weights_in
 from training.models import Promotion, Run
@@ -27,13 +27,20 @@ def set_origin(run: Run, origin: str) -> None:
             raise CannotTrain("The strip network starts from the active model or from random weights.")
         run.start = _last_strip_model(run.synthetic) if origin == "usual" else None
     elif origin == "species":
-        run.start = TrainedModel.objects.filter(task="species", card__network=run.network).order_by("id").last()
+        newest_first = TrainedModel.objects.filter(task="species").order_by("-id")
+        run.start = next((model for model in newest_first if _has_the_layers(model, run)), None)
         if run.start is None:
             raise CannotTrain(f"There is no species model with {run.network_title} yet. Train one first.")
     elif origin != "random":
         active = active_model(run.task) if origin == "usual" and not run.weights_folder else None
-        fits = active and active.network == run.network and _is_sound(active, run.synthetic)
+        fits = active and _has_the_layers(active, run) and _is_sound(active, run.synthetic)
         run.start, run.imagenet = (active, False) if fits else (None, True)
+
+
+def _has_the_layers(model: TrainedModel, run: Run) -> bool:
+    """Tell whether a model has all the layers that the run needs. A frozen trunk lacks a published network's last."""
+    needs_whole = run.network in PUBLISHED_NETWORKS and run.trains_in_full
+    return model.network == run.network and (model.in_full or not needs_whole)
 
 
 def _is_sound(model: TrainedModel, for_synthetic: bool) -> bool:

@@ -38,7 +38,7 @@ def take_snapshot(run: Run, folder: Path) -> list[str]:
     faces = (face for entry in entries.iterator(chunk_size=100) for face in labelled_faces(entry.board, entry.revision))
     if run.network == STRIP:
         return write_snapshot(faces, folder)
-    patch_snapshot.write_patch_snapshot(
-        patch_snapshot.damage_examples(faces, patch_classes(run.combined), left_out), folder
-    )
+    damage = patch_classes(run.combined)
+    other_damage = set(patch_classes(combined=True)).difference(damage)
+    patch_snapshot.write_patch_snapshot(patch_snapshot.damage_examples(faces, damage, other_damage, left_out), folder)
     return left_out

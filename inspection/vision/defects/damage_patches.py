@@ -13,6 +13,8 @@ from inspection.vision.nets.networks import INPUT_PX
 
 PATCH_WIDTHS = 1.2  # the board's width, and a tenth of it on either side
 _BEYOND_END_PX = 10
+_SPAN_FROM, _SPAN_TO = 0.25, 0.75  # how far into its first and its last patch a span begins and ends
+_ROUNDING_PX = 0.5
 
 
 def patch_boxes(board: Box) -> list[Box]:
@@ -51,4 +53,10 @@ def damaged_spans(boxes: Sequence[Box], chances: Plane, threshold: float) -> Ite
         if damaged:
             run = list(indexes)
             (first, _, side, _), (last, *_) = boxes[run[0]], boxes[run[-1]]
-            yield first + 0.25 * side, last + 0.75 * side, float(np.mean(chances[run]))
+            yield first + _SPAN_FROM * side, last + _SPAN_TO * side, float(np.mean(chances[run]))
+
+
+def is_in_a_span(patch: Box, spans: Sequence[Box]) -> bool:
+    """Tell whether a patch was among the damaged ones that these spans were made of."""
+    start, end = patch[0] + _SPAN_FROM * patch[2], patch[0] + _SPAN_TO * patch[2]
+    return any(x - _ROUNDING_PX <= start and end <= x + length + _ROUNDING_PX for x, _, length, _ in spans)

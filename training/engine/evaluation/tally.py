@@ -1,13 +1,12 @@
 """Count how one model's result on one board differs from the board's labels."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from inspection.grading.costs import costs, covered
 from inspection.grading.verdict import Rules, judge
 from inspection.vision.classes import Classes
-from inspection.vision.defects.damage_patches import PATCH_WIDTHS
 from inspection.vision.metrics import match_boxes
 from inspection.vision.results import BoardResult, Finding
 
@@ -31,12 +30,23 @@ def tally(found: BoardResult, truth: BoardResult, checked: Collection[str], rule
     for name in checked:
         if classes(name).kind != "periodic":
             counts |= _boxes(name, found, truth)
-    if any(classes(name).kind == "periodic" for name in checked):
-        counts |= _spans(found, truth, lambda defect: classes(defect).kind == "periodic")
-    if any(classes(name).kind == "mechanical" for name in checked):
-        combined = _spans(found, truth, lambda defect: classes(defect).kind != "natural")
-        counts |= {f"{COMBINED}{key}": value for key, value in combined.items()}
+    for prefix, damage, left_out in damage_tasks(checked, classes):
+        counts |= {prefix + key: value for key, value in tally_spans(found, truth, damage, left_out).items()}
     return counts
+
+
+def damage_tasks(checked: Collection[str], classes: Classes) -> Iterator[tuple[str, list[str], list[str]]]:
+    """Yield each task of the published patch method that these classes allow.
+
+    A task is given as the prefix of its keys, the classes that count as damage, and those that it leaves out.
+    """
+    periodic, others = (
+        [name for name in sorted(checked) if classes(name).kind == kind] for kind in ("periodic", "mechanical")
+    )
+    if periodic:
+        yield "", periodic, others
+    if others:
+        yield COMBINED, periodic + others, []
 
 
 def _money(found: BoardResult, truth: BoardResult, rules: Rules, classes: Classes) -> Tally:
@@ -63,19 +73,20 @@ def _boxes(name: str, found: BoardResult, truth: BoardResult) -> Tally:
     }
 
 
-def _spans(found: BoardResult, truth: BoardResult, counts_as_damage: Callable[[str], bool]) -> Tally:
-    """Count the measures of the published patch method, and ours for the damaged length, face by face."""
+def tally_spans(found: BoardResult, truth: BoardResult, damage: Collection[str], left_out: Collection[str]) -> Tally:
+    """Count the published Jaccard index of the undamaged length, and ours of the damaged length, face by face.
+
+    Length that has only damage of the classes in `left_out` counts neither way.
+    """
     counts: Counter[str] = Counter()
     jaccards: Tally = {}
     for face in truth.faces:
-        length_mm, patch_mm = int(face.length_mm), round(PATCH_WIDTHS * face.width_mm)
-        marked, labelled = (
-            covered([f for f in result.findings if f.face == face.name and counts_as_damage(f.defect)], length_mm)
-            for result in (found, truth)
+        marked, labelled, other = (
+            covered([f for f in result.findings if f.face == face.name and f.defect in names], int(face.length_mm))
+            for result, names in ((found, damage), (truth, damage), (truth, left_out))
         )
-        for x in range(0, length_mm - patch_mm + 1, patch_mm // 2):
-            said, was = ("damaged" if mask[x : x + patch_mm].mean() >= 0.5 else "clear" for mask in (marked, labelled))
-            counts.update({cell_key("patch", was, said): 1, "patches": 1, "patches right": said == was})
+        counted = labelled | ~other
+        marked, labelled = marked[counted], labelled[counted]
         either_clear = int((~marked | ~labelled).sum())
         jaccards[face.name] = int((~marked & ~labelled).sum()) / either_clear if either_clear else 1.0
         counts.update(

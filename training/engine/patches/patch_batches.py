@@ -8,7 +8,8 @@ import numpy as np
 
 from inspection.vision.arrays import Pixels, Plane
 
-from .patch_snapshot import DAMAGED, PatchSnapshot
+from .patch_labels import DAMAGED
+from .patch_snapshot import PatchSnapshot
 
 _MIRRORINGS = (1, 1), (1, -1), (-1, 1), (-1, -1)
 # Standard deviations, in logarithms, at the strongest variation. Each patch gets a random share of them.

@@ -27,7 +27,8 @@ from training.engine.heads import MIN_BOARDS_PER_SPECIES, MIN_LABELS
 
 from .discriminant import FeatureSums, HeldBack, describe
 from .patch_batches import PatchBatches
-from .patch_snapshot import CLEAR, DAMAGED, PatchSnapshot, read_patch_snapshot
+from .patch_labels import CLEAR, DAMAGED
+from .patch_snapshot import PatchSnapshot, read_patch_snapshot
 from .patch_start import from_imagenet, from_model, from_random
 from .patch_tuning import tune_damage, tune_species
 
@@ -49,7 +50,7 @@ class PatchPlan:
     seed: int = 0
     weights: Path | None = None  # a file of ImageNet weights
     start: Path | None = None  # or the folder of a model of the same network; with neither, random weights
-    in_full: bool | None = None  # train every layer; by default on a GPU
+    in_full: bool = False  # train every layer, or else keep the trunk frozen
     halvings: int = 0  # of the batch size, for a GPU with little memory
 
 
@@ -64,7 +65,7 @@ def train_patches(
     # A species without labels is known only by where the starting model's trunk puts it, so that trunk must stay.
     kept = {known.index(name): answers.index(name) for name in known if counts[name] < MIN_BOARDS_PER_SPECIES}
     val_rows = _val_rows(snapshot, answers, for_species, plan.seed)
-    in_full = not kept and (device == "cuda" if plan.in_full is None else plan.in_full)
+    in_full = plan.in_full and not kept
 
     def batches(steps_done: int) -> PatchBatches:
         return PatchBatches(snapshot, answers, for_species, (plan.seed, steps_done))

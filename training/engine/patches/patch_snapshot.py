@@ -9,17 +9,16 @@ import numpy as np
 
 from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.defects import damage_patches
-from inspection.vision.geometry import Box, Shape
 from inspection.vision.imaging.camera import FaceView
 from inspection.vision.imaging.face import Picture, sight_all
 from inspection.vision.imaging.locate import Sighting
-from inspection.vision.imaging.strip import Strip
 from inspection.vision.nets.networks import INPUT_PX
 from inspection.vision.species import species_patches
 from inspection.vision.threads import face_threads, map_ahead
 from training.engine.snapshot import LabelledFace, finish_snapshot, snapshot_index, usable_strips
 
-CLEAR, DAMAGED = "clear", "damaged"
+from .patch_labels import label_patches
+
 _PIXELS_FILE = "patches.raw"
 # A board gives as many patches as the thesis takes, unless the run would then fill more than about 4 GB.
 _MOST_PER_BOARD, _LEAST_PER_BOARD, _MOST_SPECIES_PATCHES = 250, 16, 25_000
@@ -59,25 +58,13 @@ class PatchSnapshot:
     side_px: int
 
 
-def label_patches(
-    strip: Strip, shapes: Iterable[Shape], classes: Sequence[str], checked: Collection[str]
-) -> list[tuple[Box, str | None]]:
-    """Label a face's patches. If it was not checked for the first of the classes, only damaged patches are known."""
-    damage, otherwise = (
-        [shape.box for shape in shapes if shape.defect in classes and shape.kind != "absent"],
-        classes[0] in checked,
-    )
-    return [
-        (box, DAMAGED if damage_patches.is_damaged(box, damage) else CLEAR if otherwise else None)
-        for box in damage_patches.patch_boxes(strip.board_box)
-    ]
-
-
 def damage_examples(
-    faces: Iterable[LabelledFace], classes: Sequence[str], left_out: list[str]
+    faces: Iterable[LabelledFace], damage: Sequence[str], other_damage: Collection[str], left_out: list[str]
 ) -> Iterator[LabelledPatches]:
+    """Yield each face's labelled patches, without those of other damage, and add to `left_out` why a face gave none."""
     for face, strip, shapes in usable_strips(faces, left_out):
-        labelled = [(box, label) for box, label in label_patches(strip, shapes, classes, face.checked) if label]
+        patches = label_patches(strip, shapes, damage, other_damage, face.checked)
+        labelled = [(box, label) for box, label in patches if label]
         pixels = damage_patches.cut_patches(strip.pixels, [box for box, _ in labelled])
         yield LabelledPatches(face.name, face.split, [label for _, label in labelled], pixels)
 

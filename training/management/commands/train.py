@@ -44,7 +44,12 @@ class Command(BaseCommand):
             "--from-scratch", action="store_const", dest="start", const="random", help="the same as --start random"
         )
         parser.add_argument("--weights", type=Path, metavar="DIR", help="has ImageNet weights, in place of a download")
-        parser.add_argument("--layers", choices=IN_FULL, default="auto", help="of a patch network, that learn")
+        parser.add_argument(
+            "--layers",
+            choices=IN_FULL,
+            default="auto",
+            help="of a patch network, that learn (default: all of a published one, the last of the small one)",
+        )
         parser.add_argument("--combined", action="store_true", help="patches show any mechanical damage")
         parser.add_argument("--patches", choices=PATCH_SETS, default="clean", help="the patch set for species")
         parser.add_argument("--rule", choices=DECISION_RULES, default="mean", help="that decides a board's species")
@@ -68,7 +73,10 @@ class Command(BaseCommand):
             if options.out:
                 options.out.mkdir(parents=True, exist_ok=True)
             run = self._run(options)
-            self.stdout.write(f"{run}: {run.minutes:g} minutes on {run.labelled_boards} boards, from {run.origin}.")
+            self.stdout.write(
+                f"{run}: {run.minutes:g} minutes on {run.labelled_boards} boards, from {run.origin}. "
+                f"Network: {run.network_title}."
+            )
             if note := weights_note(run):
                 self.stdout.write(note)
             try:
