@@ -8,7 +8,7 @@ from inspection.formats.values.times import last_moment
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}"
+    return f"{share:z.1%}"
 
 
 def points(change: float) -> str:
@@ -29,13 +29,18 @@ def amount(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def counted(count: int, noun: str) -> str:
+    """Write a count with its noun, such as "1 board" or "1,200 boards"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def money(value: float) -> str:
-    return f"{value:,.2f}"
+    return f"{value:z,.2f}"
 
 
 def long_metres(length_mm: float) -> str:
     """Write the length of many boards in metres, to a tenth."""
-    return f"{length_mm / 1000:,.1f}"
+    return f"{length_mm / 1000:z,.1f}"
 
 
 def cubic(volume_m3: float) -> str:

@@ -15,7 +15,7 @@ from inspection.views.intake import (
     removal,
     uploads,
 )
-from inspection.views.results import alerts, dashboard, reports, rollers, rules
+from inspection.views.results import alerts, dashboard, reports, rollers, rules, tally, targets
 from inspection.views.review import boards, corrections, gallery, label_files, pictures, queue
 
 from .views import accounts, jobs, tokens
@@ -97,6 +97,12 @@ urlpatterns = [
     path("alerts/<int:alert_id>", alerts.alert_page, name="alert"),
     path("alerts/delivery", alerts.delivery_page, name="delivery"),
     path("alerts/delivery/<int:destination_id>", alerts.change_destination, name="destination"),
+    path("targets", targets.targets_page, name="targets"),
+    path("tally", tally.tally_page, name="tally"),
+    path("tally.csv", tally.figure_file, {"name": "tally", "suffix": "csv"}, name="tally-csv"),
+    path("tally.xlsx", tally.figure_file, {"name": "tally", "suffix": "xlsx"}, name="tally-excel"),
+    path("outturn.csv", tally.figure_file, {"name": "outturn", "suffix": "csv"}, name="outturn-csv"),
+    path("outturn.xlsx", tally.figure_file, {"name": "outturn", "suffix": "xlsx"}, name="outturn-excel"),
     path("reports", reports.reports_page, name="reports"),
     path("reports/<int:report_id>.pdf", reports.report_file, name="report"),
     path("reports/<int:report_id>/withdraw", reports.withdraw, name="report-withdraw"),

@@ -6,7 +6,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from inspection.api import views
+from inspection.api import figures, views
 from training.api import Models, Runs
 
 from .middleware import POLICY
@@ -15,6 +15,8 @@ router = SimpleRouter(trailing_slash=False)
 router.register("boards", views.Boards, "board")
 router.register("findings", views.Findings, "finding")
 router.register("batches", views.Batches, "batch")
+router.register("figures", figures.Figures, "figure")
+router.register("tally", figures.Tally, "tally")
 router.register("lines", views.Lines, "line")
 router.register("models", Models, "model")
 router.register("runs", Runs, "run")

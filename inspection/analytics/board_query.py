@@ -16,8 +16,10 @@ from inspection.analytics.sums.marks import sums_from
 from inspection.analytics.sums.scope import Scope
 from inspection.analytics.sums.spans import id_list
 from inspection.formats.values.names import name_key
-from inspection.models import Backfill, Batch, Board, BoardSum, CellSum, Mark, SourceSum, Species
+from inspection.judging.amounts import loses_to
+from inspection.models import Backfill, Batch, Board, BoardSum, CauseSum, CellSum, Mark, SourceSum, Species
 from inspection.models.changes import EARLIEST, LATEST, QUARTER, quarter_of
+from inspection.models.sums import Detail
 
 from .name_search import parts_of_names, whole_names
 from .selection import EVERY_BOARD, STATES, Selection
@@ -69,8 +71,10 @@ class BoardQuery:
     def tally(self) -> Tally:
         """Return the tally that adds its boards up, from a summary table if one can tell them from the others."""
         chosen = self.chosen
-        if not chosen.is_by_marks:
-            stored = None if chosen.name else self._of_species(BoardSum.objects.filter(self._of_kinds))
+        if not chosen.is_by_marks and chosen.reason:
+            stored = self.but(reason="").in_layer(CauseSum.objects.filter(cause=chosen.reason))
+        elif not chosen.is_by_marks:
+            stored = None if chosen.name else self._of_timber(BoardSum.objects.filter(self._of_kinds))
         elif chosen.face or chosen.cell is not None:
             stored = None
         else:
@@ -89,7 +93,7 @@ class BoardQuery:
     @property
     def in_scope(self) -> "BoardQuery":
         """Return all boards of its batches, time and shift, whatever their own properties."""
-        return self.but(species="", verdict="", name="", reason="", source="", marks="", face="", cell=None)
+        return self.but(species="", grade="", verdict="", name="", reason="", source="", marks="", face="", cell=None)
 
     @property
     def has_summed_sources(self) -> bool:
@@ -108,14 +112,20 @@ class BoardQuery:
         return self.scope.is_being_repriced or any(part.first_id <= next_id for part in self.in_scope.tally.parts)
 
     def stored_marks(self, rows: QuerySet[Any], source: str | None) -> QuerySet[Any] | None:
-        """Return those of a table's rows about marks that are of its boards and of a source, or with None of all.
-
-        Such tables know a board's batch, time and species only, so with any other filter it returns None.
-        """
+        """Return the rows of `in_layer` that are of a source, or with None of all, if the table can tell them."""
         of_source = Q() if source is None else sums_from(source)
-        if self.chosen.name or self._of_kinds or of_source is None:
+        return None if of_source is None else self.in_layer(rows.filter(of_source))
+
+    def in_layer(self, rows: QuerySet[Any]) -> QuerySet[Any] | None:
+        """Return those of a layered table's rows that hold its boards once, leaving aside any filter on marks.
+
+        Such tables know a board's batch, time, species and grade only, so with any other filter it returns None.
+        """
+        chosen = self.chosen
+        if chosen.name or chosen.reason or self._of_kinds:
             return None
-        return self._of_species(rows.filter(of_source))
+        detail = Detail.SPECIES_AND_GRADE if chosen.grade else Detail.SPECIES if chosen.species else Detail.WHOLE
+        return self._of_timber(rows.filter(detail=detail))
 
     @cached_property
     def scope(self) -> Scope:
@@ -126,6 +136,7 @@ class BoardQuery:
             "pk": chosen.batch and chosen.batch.pk,
             "supplier": chosen.supplier,
             "product": chosen.product,
+            "customer": chosen.customer,
         }
         key = *of_batches.values(), self.batch_ids, chosen.since, chosen.until, chosen.shift
         if key not in self._scopes:
@@ -162,19 +173,23 @@ class BoardQuery:
     def _of_kinds(self) -> Q:
         chosen = self.chosen
         of_verdict = STATES[chosen.verdict][1] if chosen.verdict else Q()
-        return self.condition & of_verdict & (Q(reason=chosen.reason) if chosen.reason else Q())
+        return self.condition & of_verdict
 
     @cached_property
     def _matching(self) -> QuerySet[Board]:
         """Return the boards that pass all its filters but those of the scope."""
         chosen = self.chosen
-        boards = self._of_species(boards_with_kinds().filter(self._of_kinds), "batch")
+        boards = self._of_timber(boards_with_kinds().filter(self._of_kinds), "batch")
+        if chosen.reason:
+            boards = boards.filter(loses_to(chosen.reason))
         if chosen.is_by_marks:
             boards = boards.filter(Exists(Mark.objects.filter(chosen.of_marks, board=OuterRef("pk"))), job=None)
         return boards.filter(self.whole_names or parts_of_names(chosen.name)) if chosen.name else boards
 
-    def _of_species(self, rows: QuerySet[Any], batch: str = "period__batch") -> QuerySet[Any]:
-        """Keep the rows of the chosen species. That is the one identified, or else the one that the batch declares."""
+    def _of_timber(self, rows: QuerySet[Any], batch: str = "period__batch") -> QuerySet[Any]:
+        """Keep the rows of the chosen grade and species. That is the one identified, or else the batch's."""
+        if self.chosen.grade:
+            rows = rows.filter(grade=self.chosen.grade)
         if not self.chosen.species:
             return rows
         species_ids, declaring = self._species

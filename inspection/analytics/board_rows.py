@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 
+from inspection.judging import amounts
 from inspection.judging.amounts import JUDGED, in_m3, in_money
 from inspection.mill.shifts import Schedule
 
@@ -39,13 +40,18 @@ def board_rows(query: BoardQuery) -> tuple[list[str], Iterator[list[Any]]]:
         "verdict": Case(When(job=None, then=F("verdict__outcome")), default=Value("waiting")),
         **{name: if_done(F(f"summary__{name}")) for name in ("length_mm", "lost_mm")},
         **{name: if_done(F(f"verdict__{name}")) for name in ("keep_start_mm", "keep_end_mm")},
-        "lost_m3": if_done(in_m3()),
+        "lost_m3": if_done(in_m3(F("summary__lost_mm"))),
         "lost_money": if_done(in_money("lost_worth")),
         "lost_to": if_done(F("summary__reason")),
         "rule": if_done(F("verdict__rule")),
         "reason": if_done(F("verdict__reason"), Q(job=None)),
         "provisional": Case(When(batch__line__proven_at=None, then=True), default=False),
         "synthetic": "batch__synthetic",
+        "grade": amounts.grade(),
+        "produced_mm": if_done(amounts.sold_mm()),
+        "produced_m3": if_done(in_m3(amounts.sold_mm())),
+        "value_money": if_done(amounts.value_money()),
+        "value_recovery": if_done(1.0 - amounts.lost_share()),
     }
     zone, schedule = timezone.get_current_timezone(), Schedule.current()
 

@@ -1,101 +1,102 @@
-"""Gather everything that the dashboard and the reports say about a selection of boards."""
+"""Gather everything that the dashboard, the reports and the API say about a selection of boards."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
-from inspection.analysis.charts import Chart, Reading, as_amount, as_percent, column_chart
-from inspection.analysis.diagnosis import SHOWN_STRENGTH
+from more_itertools import map_reduce
+
+from inspection.analysis.charts import Chart
 from inspection.analytics.rollers.sources import MarkSource, sources
-from inspection.analytics.sums.marks import stronger_than
-from inspection.models import Line, Mill
+from inspection.models import Line, Mill, Targets
 
 from .board_query import BoardQuery
-from .pareto import Reason, pareto
-from .totals import Totals
-from .trends import Trend, TrendPeriod, trend
+from .outturn import GradeShare, Outturn
+from .pareto import Cause, causes
+from .selection import Selection
+from .shift_figures import ShiftFigures
+from .time_charts import outturn_chart, recovery_chart, share_chart
+from .totals import Totals, added
+from .trends import trend
 
-_LEADING_SOURCES = 5  # as many as the dashboard shows
+LEADING_SOURCES = 3  # as many as the dashboard shows
+COMPARED = {"shift": "Shifts", "supplier": "Suppliers", "product": "Products", "customer": "Customers", "line": "Lines"}
 
 
 @dataclass(frozen=True)
-class Overview:
-    """The totals of some boards, their loss by reason and by source of marks, and their charts over time."""
+class Group:
+    """The boards of one shift, supplier, product, customer or line, to be set beside the others."""
 
+    name: str  # empty for the boards that have none
+    chosen: Selection | None  # None if no filter chooses just those
     totals: Totals
-    reasons: list[Reason]
-    sources: list[MarkSource]
-    charts: list[Chart]
+    grades: list[GradeShare]
 
 
-def overview(query: BoardQuery) -> Overview:
-    whole, reasons = pareto(query.tally)
-    over_time = trend(query)
-    parts = [period.totals for period in over_time.periods]
-    yields = [
-        _reading(period, period.totals.kept_share or 0, {"verdict": "judged"}, f"{period.totals.judged:,}")
-        for period in over_time.periods
-    ]
-    charts = [
-        column_chart(f"Yield by {over_time.unit.name}", yields, as_percent),
-        damage_chart(over_time, parts, {"verdict": "damaged"}),
-        loss_chart(over_time, parts, {"verdict": "cut"}, whole.is_priced),
-    ]
-    return Overview(whole, reasons, sources(query, shown=_LEADING_SOURCES), charts if parts else [])
+class Overview:
+    """The figures of some boards. Each is worked out when it is first asked for."""
+
+    def __init__(self, query: BoardQuery) -> None:
+        self.query = query
+        self.totals = query.totals
+        self.outturn = Outturn(query)
+        self.shifts = ShiftFigures(query)
+
+    @cached_property
+    def currency(self) -> str:
+        return Mill.current().currency
+
+    @cached_property
+    def targets(self) -> Targets:
+        return Targets.current(self.currency)
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return causes(self.query)
+
+    @cached_property
+    def sources(self) -> list[MarkSource]:
+        """Return the sources of marks that lower the boards' grade, the costliest first."""
+        return [source for source in sources(self.query, shown=LEADING_SOURCES) if source.damaged]
+
+    @cached_property
+    def charts(self) -> list[Chart]:
+        """Return the charts of grades, value recovery and mechanical damage over time."""
+        over_time = trend(self.query)
+        if not over_time.periods:
+            return []
+        damaged = [period.totals.damaged for period in over_time.periods]
+        return [
+            outturn_chart(over_time, self.outturn, self.totals),
+            recovery_chart(over_time, self.targets.recovery_percent),
+            share_chart("Mechanical damage", over_time, damaged, {"verdict": "damaged"}),
+        ]
+
+    def groups(self, by: str) -> list[Group]:
+        """Return its boards by one of `COMPARED`, with the best value recovery first."""
+        chosen, batches = self.query.chosen, self.query.scope.batch_rows
+        lines = Line.objects.in_bulk() if by == "line" else {}
+        key: Callable[[int, datetime], str | int]
+        if by == "shift":
+            key, parts, edges = self.shifts.name_at, self.shifts.parts, self.shifts.edges
+        else:
+            key, parts, edges = (lambda batch, moment: getattr(batches[batch], by)), self.query.tally.parts, []
+        totals = map_reduce(parts, lambda part: key(part.batch, part.first_at), lambda part: part.totals, added)
+        grades = self.outturn.by(key, edges, totals)
+        groups = [
+            Group(
+                str(lines.get(name, name)),
+                chosen.but(**{by: lines.get(name, name)}) if name else None,
+                own,
+                grades[name],
+            )
+            for name, own in totals.items()
+            if own.judged
+        ]
+        return sorted(groups, key=lambda group: (-(group.totals.recovery or 0), group.name))
 
 
 def lines_on_trial(query: BoardQuery) -> list[Line]:
     """Return the lines of those boards whose inspection no audit has measured yet."""
     return list(Line.objects.filter(proven_at=None, pk__in={batch.line for batch in query.tally.batches}))
-
-
-Events = Iterable[tuple[datetime, str]]
-
-
-def damage_chart(over_time: Trend, parts: Sequence[Totals], behind: dict[str, str], events: Events = ()) -> Chart:
-    """Draw the share of damaged boards in each period. `behind` is the filter for the boards that a column links to."""
-    return _share_chart("Boards with mechanical damage", over_time, [part.damaged for part in parts], behind, events)
-
-
-def strong_marks_chart(over_time: Trend, marked: BoardQuery, events: Events) -> Chart:
-    """Draw the share of boards with strong marks. Unlike damage, it does not change with the rules."""
-    behind = {"source": marked.chosen.source, "marks": stronger_than(SHOWN_STRENGTH)}
-    counts = [part.boards for part in over_time.of(marked.but(**behind))]
-    title = f"Boards with marks stronger than {SHOWN_STRENGTH:g}, whatever the rules"
-    return _share_chart(title, over_time, counts, behind, events)
-
-
-def _share_chart(title: str, over_time: Trend, counts: Sequence[int], behind: dict[str, str], events: Events) -> Chart:
-    readings = [
-        _reading(period, count / (period.totals.judged or 1), behind, f"{count:,} of {period.totals.judged:,}")
-        for period, count in zip(over_time.periods, counts, strict=True)
-    ]
-    return column_chart(f"{title}, by {over_time.unit.name}", readings, as_percent, _placed(over_time, events))
-
-
-def loss_chart(
-    over_time: Trend, parts: Sequence[Totals], behind: dict[str, str], in_money: bool, events: Events = ()
-) -> Chart:
-    """Draw the loss in each period, in money or in metres. `behind` is as for `damage_chart`."""
-    readings = [
-        _reading(period, part.lost_money if in_money else part.lost_mm / 1000, behind, f"{part.cut:,}")
-        for period, part in zip(over_time.periods, parts, strict=True)
-    ]
-    title = f"Loss by {over_time.unit.name}, {Mill.current().currency if in_money else 'm'}"
-    return column_chart(title, readings, as_amount, _placed(over_time, events))
-
-
-def _reading(period: TrendPeriod, value: float, behind: dict[str, str], boards: str) -> Reading:
-    return Reading(
-        period.label, value, period.chosen.but(**behind).url(), f"{boards} boards", None, not period.totals.judged
-    )
-
-
-def _placed(over_time: Trend, events: Events) -> list[tuple[float, str]]:
-    """Return each event with its place along the chart, counted in columns."""
-    return [
-        (index + (moment - period.start) / (period.end - period.start), text)
-        for moment, text in events
-        for index, period in enumerate(over_time.periods)
-        if period.start <= moment < period.end
-    ]

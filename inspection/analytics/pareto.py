@@ -1,44 +1,68 @@
-"""Split the loss by its reason, the largest first."""
+"""Split the lost value by its causes, the costliest first."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from inspection.analytics.sums.adding import COST_AMOUNTS, VALUE_COLUMNS, added_up, cause_rows
 from inspection.mill.classes import defect_classes
-from inspection.models.summaries import OVERRIDDEN
+from inspection.models import CauseSum
+from inspection.models.summaries import DIVERTED, OVERRIDDEN, SHARED
+from inspection.vision.classes import Classes
 
-from .tally import Tally
-from .totals import Totals, added
+from .board_query import BoardQuery
+from .breakdown import Breakdown
+from .totals import Cost, Totals
+
+TWICE = "(twice)"  # not a cause, but what is taken off so that the causes add up to the whole loss
+_OTHER_TITLES = {
+    OVERRIDDEN: "Overridden by a person",
+    DIVERTED: "Wrong width or species",
+    SHARED: "Shared by several causes",
+    TWICE: "Counted under two causes",
+}
+_LEAST_SHARE = 1e-4  # of the loss; anything less is an error of rounding
+_AMOUNTS = "boards", "priced", *COST_AMOUNTS
+_COLUMNS = *VALUE_COLUMNS, "accept", "trim", "reject", "costs", "main_cause"
 
 
 @dataclass(frozen=True)
-class Reason:
-    """One reason for loss, with its share of the whole loss and the share of it and all larger ones."""
+class Cause:
+    """One cause of loss, with what the boards would be worth more without it, and that as a share of the whole loss."""
 
     name: str
     title: str
-    colour: str
-    totals: Totals
+    cost: Cost
     share: float
-    cumulative: float
+
+    @property
+    def is_single(self) -> bool:
+        """Say whether it is one thing that could be put right, and not a row that makes the table add up."""
+        return self.name not in (SHARED, TWICE)
 
 
-def pareto(tally: Tally) -> tuple[Totals, list[Reason]]:
-    """Return the totals and the reasons, ranked by money if all boards have prices and otherwise by length.
+def cause_title(name: str, classes: Classes) -> str:
+    """Return the words for a class of defect, or for one of the other causes."""
+    return _OTHER_TITLES.get(name) or classes(name).title
 
-    A board's whole loss goes to the finding that decided it, so the reasons add up.
+
+def causes(query: BoardQuery) -> list[Cause]:
+    """Return the causes of the boards' loss."""
+    rows = Breakdown(query, CauseSum, ["cause"], _AMOUNTS, cause_rows, _COLUMNS).rows()
+    costs = [(row["cause"], Cost(*(row[name] for name in _AMOUNTS))) for row in added_up(rows, ["cause"], _AMOUNTS)]
+    if query.scope.is_being_repriced:
+        costs = [(name, cost.without_money()) for name, cost in costs]
+    return ranked(costs, query.totals)
+
+
+def ranked(costs: Iterable[tuple[str, Cost]], whole: Totals) -> list[Cause]:
+    """Return the causes in order, so that they add up to the whole's loss.
+
+    Where either of two causes could be taken away to save a board, both have its loss. A last row takes it off again.
     """
-    classes = defect_classes()
-    parts = tally.by_kind("reason")
-    whole = added(parts.values())
-    is_by_money = bool(whole.lost_money) and not whole.unpriced
-
-    def loss(part: Totals) -> float:
-        return part.lost_money if is_by_money else part.lost_mm
-
-    reasons, reached = [], 0.0
-    for name, part in sorted(parts.items(), key=lambda item: (-loss(item[1]), item[0])):
-        if part.cut:
-            share = loss(part) / (loss(whole) or 1)
-            title = "Overridden by a person" if name == OVERRIDDEN else classes(name).title
-            reached += share
-            reasons.append(Reason(name, title, classes(name).colour, part, share, reached))
-    return whole, reasons
+    classes, loss = defect_classes(), whole.weight_of(whole.loss) or 1
+    rows = sorted(costs, key=lambda row: (row[0] == SHARED, -whole.weight_of(row[1]), row[0]))
+    named = sum((cost for _, cost in rows), Cost())
+    twice = Cost(0, whole.priced, whole.forgone_mm - named.cost_mm, whole.lost_money - named.cost_money)
+    if whole.weight_of(twice) < -_LEAST_SHARE * loss:
+        rows.append((TWICE, twice))
+    return [Cause(name, cause_title(name, classes), cost, whole.weight_of(cost) / loss) for name, cost in rows]

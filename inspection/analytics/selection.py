@@ -32,7 +32,7 @@ STATES: dict[str, tuple[str, Q]] = {
 MARKS = {
     "": "with marks",
     "faults": "with damage",
-    "deciding": "cut for marks",
+    "deciding": "that lose value to marks",
     **{
         stronger_than(level): f"with marks stronger than {level:g} or other mechanical damage"
         for level in STRENGTH_LEVELS
@@ -53,11 +53,13 @@ class Selection:
     supplier: str = ""
     species: str = ""
     product: str = ""
+    customer: str = ""
+    grade: str = ""
     batch: Batch | None = None
     verdict: str = ""
     name: str = ""
     search: str = ""  # `EVERY_BOARD`, or empty for the quick search
-    reason: str = ""
+    reason: str = ""  # a cause of loss
     # These four choose the boards that have such a mark.
     source: str = ""
     marks: str = ""
@@ -67,6 +69,11 @@ class Selection:
     def but(self, **changes: Any) -> "Selection":
         """Return a copy with these filters changed."""
         return replace(self, **changes)
+
+    @property
+    def is_whole_output(self) -> bool:
+        """Say whether it takes all that its lines made in its time and shift."""
+        return self == Selection(self.since, self.until, self.line, self.shift)
 
     @property
     def is_by_marks(self) -> bool:
@@ -85,9 +92,14 @@ class Selection:
         values = {name: _in_url(value) for name, value in vars(self).items() if value not in (None, "")}
         return values | ({"until": _end_in_url(self.until)} if self.until else {})
 
+    @property
+    def query(self) -> str:
+        """Return its filters as the query of a URL."""
+        return urlencode(self.values, safe=":")
+
     def url(self, page: str = "boards", *arguments: object) -> str:
         """Return the address of a page, by default the list of boards, with these filters."""
-        return f"{reverse(page, args=arguments)}?{urlencode(self.values, safe=':')}".rstrip("?")
+        return f"{reverse(page, args=arguments)}?{self.query}".rstrip("?")
 
 
 def _in_url(value: object) -> object:

@@ -12,7 +12,7 @@ from django.db.models import Case, F, Max, Min, QuerySet, Sum, Value, When
 
 from inspection.analytics.sums.columns import AMOUNTS
 from inspection.analytics.sums.scope import BatchRow, Cover, Scope, StoredPeriod, no_day
-from inspection.analytics.sums.spans import id_list, in_spans
+from inspection.analytics.sums.spans import Span, id_list, in_spans
 from inspection.models import Board, BoardSum
 
 from .totals import Totals, added
@@ -43,6 +43,7 @@ class Tally:
     stored: QuerySet[Any] | None  # None if no summary table can tell these boards from the others
     # The fields of `Totals` that it fills, each with where a stored row has it.
     amounts: Mapping[str, Any] = field(default_factory=lambda: {name: F(name) for name in AMOUNTS})
+    _of_periods: dict[int, list[TallyPart]] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def parts(self) -> list[TallyPart]:
@@ -62,6 +63,9 @@ class Tally:
     @cached_property
     def times(self) -> tuple[datetime, datetime] | None:
         """Return the times of its first and its last board, or None if it has no boards."""
+        if "parts" in vars(self):  # they have been read already
+            parts = self.parts
+            return (min(part.first_at for part in parts), max(part.last_at for part in parts)) if parts else None
         cover = self.cover()
         ends = [
             *self.in_periods(cover).aggregate(*_STORED_EXTENT[2:]).values(),
@@ -83,7 +87,7 @@ class Tally:
     def by_kind(self, kind: str) -> dict[Any, Totals]:
         """Return the totals for each value of one of `KINDS`."""
         cover = self.cover()
-        if self.stored is not None and kind not in self.stored.model.KEYS:
+        if self.stored is not None and self.stored.model is not BoardSum:
             return Tally(self.scope, self.boards, None).by_kind(kind)
         rows = []
         if cover and cover.periods:
@@ -117,15 +121,24 @@ class Tally:
 
     def parts_of(self, cover: Cover | None, edges: Sequence[datetime] = ()) -> list[TallyPart]:
         """Return its boards in the cover, in parts that reach over none of the edges for which that was made."""
-        rows = []
-        if cover and cover.periods:
-            stored = _grouped(self.in_periods(cover), ["period"], [*_STORED_EXTENT, *self._stored_sums])
-            rows += [(cover.periods[period].span.batch, *rest) for period, *rest in stored]
+        parts = self._stored_parts(cover) if cover else []
         if cover is None or cover.spans:
+            edges = edges if cover is None else _between_spans(edges, cover.spans)
             place = Case(*(When(captured_at__lt=edge, then=n) for n, edge in enumerate(edges)), default=Value(-1))
             keys = [place, "batch"] if edges else ["batch"]
             live = _grouped(self.unsummed(cover), keys, [*_LIVE_EXTENT, *self._live_sums])
-            rows += [row[len(keys) - 1 :] for row in live]
+            parts += self._as_parts(row[len(keys) - 1 :] for row in live)
+        return parts
+
+    def _stored_parts(self, cover: Cover) -> list[TallyPart]:
+        """Return the parts of the cover's periods. The covers of one page share most, and each is read once."""
+        if unread := {pk: period for pk, period in cover.periods.items() if pk not in self._of_periods}:
+            rows = _grouped(self.in_periods(Cover(unread, [])), ["period"], [*_STORED_EXTENT, *self._stored_sums])
+            self._of_periods.update({pk: [] for pk in unread})
+            self._of_periods.update({pk: self._as_parts([(unread[pk].span.batch, *rest)]) for pk, *rest in rows})
+        return [part for pk in cover.periods for part in self._of_periods[pk]]
+
+    def _as_parts(self, rows: Iterable[Sequence[Any]]) -> list[TallyPart]:
         known = self.scope.batch_rows  # another batch may have come since they were read
         parts = (
             TallyPart._make([*row[:5], self._totals(row[5:], known[row[0]].synthetic)])
@@ -146,6 +159,12 @@ class Tally:
         values = dict(zip(self.amounts, amounts, strict=True))
         totals = Totals(**values, synthetic=values["boards"] if is_synthetic else 0)
         return totals.without_money() if totals.listed and self.scope.is_being_repriced else totals
+
+
+def _between_spans(edges: Sequence[datetime], spans: list[Span]) -> list[datetime]:
+    """Return those of the edges that it takes to keep the spans' boards apart. Each costs time in a query."""
+    places = {n for span in spans for n in range(bisect_right(edges, span.start), bisect_right(edges, span.end) + 1)}
+    return [edges[place] for place in sorted(places)[:-1]]
 
 
 def _grouped(rows: QuerySet[Any], keys: list[Any], sums: list[Any]) -> list[Any]:

@@ -11,6 +11,7 @@ from inspection.models.changes import quarter_of
 
 from .board_query import BoardQuery
 from .selection import IS_JUDGED, Selection
+from .tally import TallyPart
 from .totals import Totals
 
 _MOST_PERIODS = 72
@@ -61,18 +62,25 @@ class Trend:
     unit: Unit
     periods: list[TrendPeriod]
 
-    def of(self, query: BoardQuery) -> list[Totals]:
-        """Return the totals of some of its boards, in the same periods."""
-        if not self.periods:
-            return []
-        return query.tally.by_time([*(period.start for period in self.periods), self.periods[-1].end])
+    @property
+    def edges(self) -> list[datetime]:
+        """Return the start of each period, and the end of the last."""
+        return [*(period.start for period in self.periods), *(period.end for period in self.periods[-1:])]
+
+
+def _judged_times(query: BoardQuery, parts: list[TallyPart]) -> tuple[datetime, datetime] | None:
+    """Return the times of the first and the last judged board, given the parts that have any."""
+    first, last = min(parts, key=lambda part: part.first_at), max(parts, key=lambda part: part.last_at)
+    if all(part.totals.judged == part.totals.boards for part in (first, last)):
+        return first.first_at, last.last_at
+    return query.only(IS_JUDGED).tally.times
 
 
 def trend(query: BoardQuery) -> Trend:
     """Return the totals of each period from the first judged board to the last, in the finest unit that fits."""
     chosen = query.chosen
-    judged = query if chosen.is_by_marks else query.only(IS_JUDGED)  # a board with marks has been judged
-    times = judged.tally.times if query.totals.judged else None
+    judged = [part for part in query.tally.parts if part.totals.judged]
+    times = _judged_times(query, judged) if judged else None
     if not times:
         return Trend(_UNITS[0], [])
     first, last = map(quarter_of, times)

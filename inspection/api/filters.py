@@ -5,14 +5,18 @@ from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.forms import Form
+from django.utils import timezone
 from django_filters import rest_framework as filters
 
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.listing import ids_between
+from inspection.analytics.periods import PERIODS, named_periods
 from inspection.analytics.selection import Selection
 from inspection.analytics.sums.columns import WAITING
 from inspection.forms.fields import EndField, MomentField
 from inspection.grading.verdict import OUTCOME_TITLES
+from inspection.mill.grades import grade_as_known
 from inspection.models import Batch, Board, Species
 from inspection.models.boards import is_named
 
@@ -24,6 +28,7 @@ _OF_BATCHES = {
     "line": "line__name__iexact",
     "supplier": "supplier__iexact",
     "product": "product__iexact",
+    "customer": "customer__iexact",
 }
 _YEARS = range(1900, 3000)
 _MAX_ID = 2**62  # a database refuses to compare with a much larger number
@@ -51,6 +56,20 @@ def _number(field: str, comparison: str = "exact", **options: Any) -> filters.Fi
     )
 
 
+def _of_goods(values: dict[str, Any]) -> BoardQuery:
+    """Return the boards of the time, grade and batches that the parameters ask for."""
+    query = BoardQuery(
+        Selection(values.get("since"), values.get("until"), grade=grade_as_known(values.get("grade", "")))
+    )
+    if of_batches := {lookup: values[name] for name, lookup in _OF_BATCHES.items() if name in values}:
+        return query.in_batches(list(Batch.objects.filter(**of_batches).values_list("pk", flat=True)))
+    return query
+
+
+def _given(form: Form) -> dict[str, Any]:
+    return {name: value for name, value in form.cleaned_data.items() if value not in (None, "")}
+
+
 class BoardFilter(filters.FilterSet):
     """Filters boards by name, time, goods and verdict.
 
@@ -59,7 +78,8 @@ class BoardFilter(filters.FilterSet):
 
     board = filters.CharFilter(method="named")
     batch = _number("batch_id")
-    line, supplier, product, species = (filters.CharFilter() for _ in range(4))
+    line, supplier, product, customer, species = (filters.CharFilter() for _ in range(5))
+    grade = filters.CharFilter(help_text="Of its most valuable piece.")
     verdict = filters.ChoiceFilter(choices=list(OUTCOME_TITLES.items()))
     since, until = _Since("captured_at", "gte"), _Until("captured_at", "lt")
     after = _number("id", "gt", help_text="Only boards with a higher id.")
@@ -75,7 +95,7 @@ class BoardFilter(filters.FilterSet):
 
     def filter_queryset(self, boards: QuerySet[Board]) -> QuerySet[Board]:
         """Return the matching boards, or only those of them that lie around the page that is asked for."""
-        values = {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "")}
+        values = _given(self.form)
         for name in values.keys() & {*_INDEXED, "after"}:
             boards = self.filters[name].filter(boards, values[name])
         if not values.keys() - {*_INDEXED, "after"}:
@@ -92,9 +112,7 @@ class BoardFilter(filters.FilterSet):
         return boards.filter(pk__in=ids_between(query.counter, low, high, count, from_top))
 
     def _query(self, values: dict[str, Any]) -> BoardQuery:
-        query = BoardQuery(Selection(values.get("since"), values.get("until"), verdict=values.get("verdict", "")))
-        if of_batches := {lookup: values[name] for name, lookup in _OF_BATCHES.items() if name in values}:
-            query = query.in_batches(list(Batch.objects.filter(**of_batches).values_list("pk", flat=True)))
+        query = _of_goods(values).but(verdict=values.get("verdict", ""))
         if "species" in values:
             known = Species.objects.filter(name__iexact=values["species"]).values_list("pk", flat=True)
             query = query.only(Q(found_species__in=tuple(known)))
@@ -107,6 +125,28 @@ class FindingFilter(BoardFilter):
     board_id = _number("id")
 
     leaves_out_waiting = True
+
+
+class FigureFilter(filters.FilterSet):
+    """Chooses the boards that are added up, just as the dashboard's filters do."""
+
+    since, until = _Since(), _Until()
+    period = filters.ChoiceFilter(choices=list(PERIODS.items()), help_text="In place of since and until.")
+    batch = _number("batch_id")
+    line, shift, supplier, product, customer, species, grade = (filters.CharFilter() for _ in range(7))
+
+    class Meta:
+        model = Board
+        fields: list[str] = []
+
+    @property
+    def query(self) -> BoardQuery:
+        values = _given(self.form)
+        if "period" in values:
+            values = (
+                dict(zip(("since", "until"), named_periods(timezone.now())[values["period"]], strict=True)) | values
+            )
+        return _of_goods(values).but(shift=values.get("shift", ""), species=values.get("species", ""))
 
 
 class BatchFilter(filters.FilterSet):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
-from reportlab.graphics.shapes import Drawing, Line, Rect, String
+from reportlab.graphics.shapes import Circle, Drawing, Line, Rect, String
 from reportlab.lib import colors
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
@@ -32,6 +32,10 @@ _PLAIN, _BOLD = "DejaVuSans", "DejaVuSans-Bold"  # PDF's own fonts lack the Czec
 _MARGIN = 46
 _WIDTH = A4[0] - 2 * _MARGIN - 12
 _INK, _MUTED, _RULE, _ACCENT = (colors.HexColor(code) for code in ("#1f2623", "#5d6762", "#d9dcd6", "#1f5f4a"))
+_CHART_WIDTH, _CHART_LEFT = 620, 52
+# The colours of the charts' shades, as on the pages.
+_GRADE_COLOURS = "#14594a", "#2f9277", "#8cc08a", "#e6c65c", "#dd9040", "#a8623a", "#7d5a78", "#596a8c"
+_SHADES = {f"grade-{n}": code for n, code in enumerate(_GRADE_COLOURS, 1)} | {"waste": "#a4a9a4", "plain": "#3d8f74"}
 _CELL_POINTS, _MOST_CELL_LINES = 8, 12
 
 
@@ -96,18 +100,12 @@ class Document:
         self._parts.append(LongTable(cells, widths, style=style, repeatRows=1))
 
     def chart(self, chart: charts.Chart) -> None:
-        drawing = Drawing(charts.WIDTH, charts.HEIGHT)
-        top = charts.HEIGHT
-        for y, text in chart.y_ticks:
-            drawing.add(Line(52, top - y, charts.WIDTH - 8, top - y, strokeColor=_RULE, strokeWidth=0.5))
-            drawing.add(String(46, top - y - 3, text, fontName=_PLAIN, fontSize=9, textAnchor="end"))
-        for x, text in chart.x_ticks:
-            drawing.add(String(x, 8, text, fontName=_PLAIN, fontSize=9, textAnchor="middle"))
-        solid: dict[str, Any] = {"fillColor": _ACCENT, "strokeColor": None}
-        for one in chart.columns:
-            drawing.add(Rect(one.x, top - one.y - one.height, one.width, one.height, **solid))
-        drawing.renderScale = _WIDTH / charts.WIDTH
-        self._parts.append(KeepTogether([_paragraph(chart.title, 9.5, _BOLD, spaceBefore=10), drawing]))
+        """Add a chart under its title, with a key to its colours if it has several."""
+        drawing = _drawing(chart)
+        drawing.renderScale = _WIDTH / _CHART_WIDTH
+        notes = [chart.unit, "A larger dot has more boards" if chart.has_dots else ""]
+        heading = _paragraph(chart.title, 9.5, _BOLD, spaceBefore=10)
+        self._parts.append(KeepTogether([heading, _paragraph(". ".join(filter(None, notes)), 8), drawing]))
 
     def exhibit(self, title: str, text: str, whole: bytes, detail: bytes | None) -> None:
         """Add the picture of a whole board under a title and a text, with a close view beside it."""
@@ -130,6 +128,41 @@ class Document:
         pages = SimpleDocTemplate(file, pagesize=A4, title=self._name, author="Timberweb", **margins)
         pages.build(self._parts, decorate, decorate)
         return file.getvalue()
+
+
+def _drawing(chart: charts.Chart) -> Drawing:
+    key_height = 16 if chart.series else 0
+    drawing, top = Drawing(_CHART_WIDTH, charts.HEIGHT + key_height), charts.HEIGHT + key_height
+
+    def along(percent: float) -> float:
+        return _CHART_LEFT + (_CHART_WIDTH - _CHART_LEFT - 8) * percent / 100
+
+    def write(x: float, y: float, text: str, anchor: Any) -> None:
+        drawing.add(String(x, y, _composed(text), fontName=_PLAIN, fontSize=9, textAnchor=anchor))
+
+    def filled(shade: str) -> dict[str, Any]:
+        return {"fillColor": colors.HexColor(_SHADES[shade]), "strokeColor": None}
+
+    for y, text in chart.y_ticks:
+        drawing.add(Line(along(0), top - y, along(100), top - y, strokeColor=_RULE, strokeWidth=0.5))
+        write(_CHART_LEFT - 6, top - y - 3, text, "end")
+    for y, text in chart.guides:
+        drawing.add(Line(along(0), top - y, along(100), top - y, strokeColor=_INK, strokeDashArray=[3, 3]))
+        write(along(100), top - y + 3, text, "end")
+    for x, text in chart.x_ticks:
+        write(along(x), key_height + 8, text, "middle")
+    for one, other in chart.links:
+        drawing.add(Line(along(one.middle), top - one.y, along(other.middle), top - other.y, strokeColor=_ACCENT))
+    for one in chart.columns:
+        for y, height, shade in one.blocks:
+            drawing.add(Rect(along(one.x), top - y - height, along(one.end) - along(one.x), height, **filled(shade)))
+        if one.radius:
+            drawing.add(Circle(along(one.middle), top - one.y, one.radius, **filled("plain")))
+    for number, series in enumerate(chart.series):
+        x = along(100 * number / len(chart.series))
+        drawing.add(Rect(x, 2, 9, 9, **filled(series.shade)))
+        write(x + 13, 3, series.title, "start")
+    return drawing
 
 
 def _cell(text: str, width: float) -> str | Paragraph:

@@ -4,29 +4,37 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils import timezone
 
 from inspection.analysis import cells
+from inspection.analytics.pareto import cause_title
+from inspection.analytics.periods import PERIODS, named_periods
 from inspection.analytics.rollers.sources import rollers_of, source_title
 from inspection.analytics.selection import EVERY_BOARD, MARKS, SOURCE_PATTERN, STATES, Selection
 from inspection.formats.values.names import tidy_name
 from inspection.mill.classes import defect_classes
+from inspection.mill.grades import grade_as_known, grade_names
 from inspection.mill.spellings import as_known
 from inspection.models import Batch, Line, Shift, Species
-from inspection.models.summaries import OVERRIDDEN
 
 from .fields import EndField, MomentField
 
-_LISTS = "shift", "supplier", "species", "product"
-_SPELT = "shift", "supplier", "product"
-_HIDDEN = "search", "batch", "reason", "source", "marks", "face", "cell"
+_LISTS = "shift", "supplier", "species", "product", "customer", "grade"
+_SPELT = "shift", "supplier", "product", "customer"
+_HIDDEN = "period", "search", "batch", "reason", "source", "marks", "face", "cell"
 
 
 class SelectionForm(forms.Form):
     """Reads a `Selection` from a page's address. Every field may be left out."""
 
     since, until = MomentField(label="From"), EndField(label="To")
+    period = forms.ChoiceField(
+        choices=list(PERIODS.items())
+    )  # stands for the times, so that a page can follow the clock
     line = forms.ModelChoiceField(Line.objects.all(), empty_label="Any line")
-    shift, supplier, species, product = (forms.CharField(widget=forms.Select, strip=False) for _ in _LISTS)
+    shift, supplier, species, product, customer, grade = (
+        forms.CharField(widget=forms.Select, strip=False) for _ in _LISTS
+    )
     verdict = forms.ChoiceField(choices=[("", "Any verdict"), *((name, title) for name, (title, _) in STATES.items())])
     name = forms.CharField(label="Board or package", widget=forms.SearchInput({"placeholder": "Board or package"}))
     search = forms.ChoiceField(choices=[(EVERY_BOARD, EVERY_BOARD)])
@@ -47,6 +55,10 @@ class SelectionForm(forms.Form):
     def clean(self) -> None:
         self.cleaned_data |= as_known({name: self.cleaned_data.get(name, "") for name in _SPELT})
         self.cleaned_data["species"] = tidy_name(self.cleaned_data.get("species", ""))
+        self.cleaned_data["grade"] = grade_as_known(self.cleaned_data.get("grade", ""))
+        if period := self.cleaned_data.pop("period", ""):
+            for name, moment in zip(("since", "until"), named_periods(timezone.now())[period], strict=True):
+                self.cleaned_data[name] = self.cleaned_data.get(name) or moment
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
         if since and until and since >= until:
             self.add_error("until", "The end must be after the start.")
@@ -62,12 +74,14 @@ def read_selection(query: QueryDict) -> tuple[Selection, list[str]]:
 def filter_form(chosen: Selection) -> SelectionForm:
     """Return the form, with lists that offer what the batches and the schedule have."""
     form = SelectionForm(initial=vars(chosen.but(search="")))  # the next search is a quick one again
-    rows = Batch.objects.values_list("shift", "supplier", "declared_species", "product").distinct()
-    shifts, suppliers, declared, products = ({row[column] for row in rows} for column in range(len(_LISTS)))
+    rows = Batch.objects.values_list("shift", "supplier", "declared_species", "product", "customer").distinct()
+    shifts, suppliers, declared, products, customers = ({row[column] for row in rows} for column in range(5))
     scheduled = set(Shift.objects.values_list("name", flat=True))
     titles = {text.casefold(): row.title for row in Species.objects.all() for text in (row.name, row.title)}
     species = ({text.casefold(): text for text in declared} | titles).values()
-    for name, values in zip(_LISTS, (shifts | scheduled, suppliers, species, products), strict=True):
+    for name, values in zip(
+        _LISTS, (shifts | scheduled, suppliers, species, products, customers, grade_names()), strict=True
+    ):
         offered = sorted({*values, getattr(chosen, name)} - {""}, key=str.casefold)
         form.fields[name].widget.choices = [("", f"Any {name}"), *((value, value) for value in offered)]
     return form
@@ -79,9 +93,7 @@ def narrowings(chosen: Selection) -> list[tuple[str, Selection]]:
     if chosen.batch:
         described.append((f"in {chosen.batch}", chosen.but(batch=None)))
     if chosen.reason:
-        title = (
-            "overridden" if chosen.reason == OVERRIDDEN else f"cut for {defect_classes()(chosen.reason).title.lower()}"
-        )
+        title = f"losing value: {cause_title(chosen.reason, defect_classes()).lower()}"
         described.append((title, chosen.but(reason="")))
     if chosen.is_by_marks:
         words = [MARKS[chosen.marks]]

@@ -37,7 +37,7 @@ class ReportForm(forms.Form):
 
 
 class ShiftReportForm(ReportForm):
-    title, about = "Shift report", "Yield, loss by reason, rollers and alerts."
+    title, about = "Shift report", "Grades, value, what costs most, rollers and alerts."
     moment = MomentField(label="Any time in the shift")
     line = forms.ModelChoiceField(Line.objects.all(), empty_label="Every line", required=False)
 
@@ -59,8 +59,8 @@ class PullListForm(ReportForm):
     since, until = MomentField(label="From", required=False), EndField(label="To", required=False)
     # These come with the filter of a list of boards.
     line = forms.ModelChoiceField(Line.objects.all(), required=False, widget=forms.HiddenInput)
-    supplier, shift, species, product, name, search = (
-        forms.CharField(required=False, strip=False, widget=forms.HiddenInput) for _ in range(6)
+    supplier, shift, species, product, customer, grade, name, search = (
+        forms.CharField(required=False, strip=False, widget=forms.HiddenInput) for _ in range(8)
     )
 
     @property
@@ -74,7 +74,10 @@ class PullListForm(ReportForm):
 
 
 class ClaimForm(PullListForm):
-    title, about = "Supplier claim", "With pictures. The boards that it names are kept, with their images."
+    title, about = (
+        "Supplier claim",
+        "For what the chosen defects have cost, with pictures. Its boards and their images are kept.",
+    )
     supplier = forms.CharField(widget=forms.Select, strip=False)
     reasons = forms.MultipleChoiceField(label="Claim for")
     note = forms.CharField(

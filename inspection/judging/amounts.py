@@ -1,12 +1,13 @@
 """Give SQL expressions for one board's volume and money."""
 
-from django.db.models import Case, F, Q, When
+from django.db.models import Case, F, FloatField, Q, Value, When
 from django.db.models.expressions import Combinable
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Cast, Coalesce, NullIf
 
 from inspection.grading.verdict import DECIDED
 
 JUDGED = Q(job=None, summary__outcome__in=DECIDED)
+GRADE_BEFORE_GRADES = "Standard"
 
 
 def section_m2() -> Combinable:
@@ -22,6 +23,42 @@ def in_money(field: str) -> Combinable:
     return F(f"summary__{field}") * Case(When(summary__per_cubic_metre=True, then=section_m2()), default=1.0)
 
 
-def in_m3() -> Combinable:
-    """Return the volume of the wood that the board's verdict loses."""
-    return F("summary__lost_mm") * section_m2() / 1000.0
+def value_money() -> Combinable:
+    """Return what the board fetches. It is null without the prices and sizes that it takes to tell."""
+    return in_money("sound_worth") - in_money("lost_worth")
+
+
+def in_m3(length_mm: Combinable) -> Combinable:
+    """Return the volume of that length of the board."""
+    return length_mm * section_m2() / 1000.0
+
+
+# A summary from before grades lacks the columns below. Until a worker gets to it, they follow from those that it has.
+
+
+def grade() -> Combinable:
+    """Return the grade of the board's most valuable piece, or an empty text if nothing is sold of it."""
+    is_sold = Q(job=None, summary__outcome__in=("accept", "trim"))
+    return Case(When(is_sold, then=Coalesce("summary__grade", Value(GRADE_BEFORE_GRADES))), default=Value(""))
+
+
+def sold_mm() -> Combinable:
+    """Return the length of the pieces that are sold."""
+    return Coalesce("summary__sold_mm", F("summary__length_mm") - F("summary__lost_mm"))
+
+
+def sound_mm() -> Combinable:
+    """Return the length that would be sold of the board if it had no defect."""
+    return Coalesce("summary__sound_mm", "summary__length_mm")
+
+
+def lost_share() -> Combinable:
+    """Return the share of its sound value that the board loses."""
+    by_price = F("summary__lost_worth") / NullIf("summary__sound_worth", 0.0)
+    by_length = Cast("summary__lost_mm", FloatField()) / NullIf(Cast("summary__length_mm", FloatField()), 0.0)
+    return Coalesce("summary__lost_share", by_price, by_length, 0.0)
+
+
+def loses_to(cause: str) -> Q:
+    """Return the condition for the boards that lose value to a cause, alone or together with others."""
+    return JUDGED & (Q(summary__costs__has_key=cause) | Q(summary__costs__isnull=True, summary__reason=cause))

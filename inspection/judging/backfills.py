@@ -81,6 +81,15 @@ def _mark_again(boards: QuerySet[Board]) -> None:
             summarise(board, verdict, verdict.result, classes)
 
 
+def _work_out_costs(boards: QuerySet[Board]) -> None:
+    """Summarise the boards whose costs are missing, or were worked out at other prices."""
+    classes = defect_classes()
+    lacking = boards.filter(summary__isnull=False, summary__costs__isnull=True).select_for_update(of=["self"])
+    for board in lacking.select_related("batch", "verdict__inspection", "verdict__rules"):
+        if board.verdict:
+            summarise(board, board.verdict, board.verdict.result, classes)
+
+
 def _reprice(boards: QuerySet[Board]) -> None:
     versions = cache(lambda pk: counted_prices(RuleSetVersion.objects.get(pk=pk)))
     changes = defaultdict(list)
@@ -110,6 +119,7 @@ _PRICED = "sound_worth", "lost_worth", "per_cubic_metre"
 _WORK: dict[Backfill.Kind, tuple[Callable[[QuerySet[Board]], None], int]] = {
     Kind.SUMMARIES: (_summarise, 15),
     Kind.CLASSES: (_mark_again, 15),
+    Kind.COSTS: (_work_out_costs, 15),
     Kind.PRICES: (_reprice, 5000),
     Kind.ROLLERS: (_match_again, 1500),
 }

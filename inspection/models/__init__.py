@@ -20,7 +20,8 @@ from .rules import RuleSet, RuleSetVersion
 from .small_pictures import SmallPicture
 from .species import Species
 from .summaries import Backfill, Mark, Summary
-from .sums import BoardSum, CellSum, OpenSum, SourceSum, SumPeriod
+from .sums import BoardSum, CauseSum, CellSum, OpenSum, PieceSum, SourceSum, SumPeriod
+from .targets import Targets
 from .trained_models import TrainedModel
 from .uploads import ManifestRow
 
@@ -33,6 +34,7 @@ __all__ = [
     "Batch",
     "Board",
     "BoardSum",
+    "CauseSum",
     "CellSum",
     "Decision",
     "DefectClass",
@@ -58,6 +60,7 @@ __all__ = [
     "PackageAssignment",
     "PackageMove",
     "PendingChange",
+    "PieceSum",
     "ProductionRun",
     "QueuePlace",
     "Report",
@@ -78,6 +81,7 @@ __all__ = [
     "SumPeriod",
     "Summary",
     "TakenFile",
+    "Targets",
     "TrainedModel",
     "User",
     "Verdict",

@@ -10,11 +10,17 @@ from .changes import NotingChanges, NotingUpdates, Summed, SummedRow
 from .rules import RuleSetVersion
 from .species import Species
 
-OVERRIDDEN = "(overridden)"  # as a reason for loss
+# These are the causes of loss that are no class of defect.
+OVERRIDDEN = "(overridden)"
+DIVERTED = "(diverted)"
+SHARED = "(shared)"  # what stays lost if any one cause is taken away
 
 
 class Summary(SummedRow):
-    """A board's current verdict as the lengths and money that the figures add up."""
+    """A board's current verdict as the lengths and money that the figures add up.
+
+    Its sound value is what it would fetch with no defect. Shares are shares of that, so they need no prices.
+    """
 
     board = models.OneToOneField(Board, models.CASCADE, primary_key=True, related_name="summary")
     rules = models.ForeignKey(RuleSetVersion, models.PROTECT, related_name="+", db_index=False)
@@ -23,17 +29,34 @@ class Summary(SummedRow):
     length_mm = models.IntegerField()  # these three are 0 for a board that was not measured or needs a look
     lost_mm = models.IntegerField()
     width_mm = models.FloatField()
-    reason = models.CharField(max_length=200, blank=True)  # the class that decided a trim or rejection
+    reason = models.CharField(max_length=200, blank=True)  # the cause that costs it most
     is_damaged = models.BooleanField()  # mechanically, against the rules
     # Price times metres, if there are prices. Its batch's cross-section turns a price per cubic metre into money.
     sound_worth = models.FloatField(null=True)
     lost_worth = models.FloatField(null=True)
     per_cubic_metre = models.BooleanField(default=False)
+    # The rest is null in a summary from before grades, until a worker gets to it.
+    grade = models.CharField(max_length=200, null=True)  # noqa: DJ001
+    pieces = models.JSONField(null=True)  # the grade, length and share of each that is sold
+    sold_mm = models.IntegerField(null=True)
+    sound_mm = models.IntegerField(null=True)  # what would be sold of it with no defect
+    lost_share = models.FloatField(null=True)
+    costs = models.JSONField(null=True)  # by cause, the share that it costs and the share that it shares with others
 
     objects = NotingChanges.as_manager()
 
     def __str__(self) -> str:
         return f"Summary of {self.board_id}"
+
+    @property
+    def value_money(self) -> float | None:
+        """What the board fetches, or None without the prices and sizes that it takes to tell."""
+        if self.sound_worth is None or self.lost_worth is None:
+            return None
+        worth, batch = self.sound_worth - self.lost_worth, self.board.batch
+        if not self.per_cubic_metre:
+            return worth
+        return batch.thickness_mm and worth * (batch.width_mm or self.width_mm) * batch.thickness_mm / 1e6
 
 
 class Mark(Summed):
@@ -44,7 +67,7 @@ class Mark(Summed):
     defect = models.CharField(max_length=200)
     face = models.TextField()
     is_fault = models.BooleanField()
-    decides = models.BooleanField()
+    decides = models.BooleanField()  # the board would be worth more without the marks of its source
     cells = models.BigIntegerField()  # a bit for each cell of its face that it touches
     length_mm = models.FloatField()
     across_mm = models.FloatField()  # its middle
@@ -52,6 +75,9 @@ class Mark(Summed):
     pitch_mm = models.FloatField(null=True)
     repeat_mm = models.FloatField(null=True)
     rollers = models.TextField(blank=True)  # the ids of those that fit, joined by hyphens
+    # One mark of each source has that source's shares, as in `Summary.costs`. They are null before grades.
+    cost_share = models.FloatField(null=True)
+    shared_share = models.FloatField(null=True)
 
     objects = NotingUpdates.as_manager()  # marks are added and deleted only with their board's summary
 
@@ -74,6 +100,7 @@ class Backfill(models.Model):
         PRICES = "prices"
         ROLLERS = "rollers"
         CLASSES = "classes"
+        COSTS = "costs"
 
     kind = models.CharField(max_length=10, choices=Kind, primary_key=True)
     up_to = models.BigIntegerField()  # the id of the next board

@@ -8,6 +8,14 @@ from django.utils import timezone
 from .boards import Batch
 
 
+class Detail(models.IntegerChoices):
+    """How finely the rows of a layered table divide their period's boards."""
+
+    WHOLE = 0
+    SPECIES = 1
+    SPECIES_AND_GRADE = 2
+
+
 class SumPeriod(models.Model):
     """The boards of one batch in a quarter of an hour, or in a day.
 
@@ -72,6 +80,33 @@ class Amounts(Sums):
     lost_mm = models.BigIntegerField()
     lost_m3 = models.FloatField()
     lost_money = models.FloatField()
+    sold_mm = models.BigIntegerField()
+    sold_m3 = models.FloatField()
+    value_money = models.FloatField()
+    sound_mm = models.BigIntegerField()
+    forgone_mm = models.FloatField()
+
+    class Meta:
+        abstract = True
+
+
+class Layered(models.Model):
+    """Sums that are stored once for each `Detail`, so that a question reads no more rows than its filters need."""
+
+    detail = models.SmallIntegerField(choices=Detail)
+    grade = models.CharField(max_length=200)
+
+    class Meta:
+        abstract = True
+
+
+class Costs(models.Model):
+    """The columns that hold a `Cost`."""
+
+    cost_mm = models.FloatField()
+    cost_money = models.FloatField()
+    shared_mm = models.FloatField()
+    shared_money = models.FloatField()
 
     class Meta:
         abstract = True
@@ -80,10 +115,10 @@ class Amounts(Sums):
 class BoardSum(Amounts):
     """The boards of a period that have one kind of verdict. Every board is in exactly one of its period's rows."""
 
-    KEYS = "found_species", "outcome", "reason", "rules", "is_damaged", "is_priced", "is_measured"
+    KEYS = "found_species", "outcome", "grade", "rules", "is_damaged", "is_priced", "is_measured"
 
     outcome = models.CharField(max_length=7)
-    reason = models.CharField(max_length=200)
+    grade = models.CharField(max_length=200)
     rules = models.BigIntegerField(null=True)
     is_damaged = models.BooleanField()
     is_priced = models.BooleanField()
@@ -91,6 +126,33 @@ class BoardSum(Amounts):
 
     class Meta:
         indexes = [models.Index(fields=["period"], name="board_sums_by_period")]
+
+
+class CauseSum(Amounts, Layered, Costs):
+    """The boards that lose value to one cause."""
+
+    KEYS = "found_species", "grade", "cause"
+
+    cause = models.CharField(max_length=200)
+
+    class Meta:
+        indexes = [models.Index(fields=["period", "detail"], name="cause_sums_by_period")]
+
+
+class PieceSum(Sums, Layered):
+    """The pieces of one grade and length. A rejected board is one piece of no grade."""
+
+    KEYS = "found_species", "grade", "piece_grade", "piece_mm"
+
+    piece_grade = models.CharField(max_length=200)
+    piece_mm = models.IntegerField()  # 0 for a rejected board, and for one whose summary is from before grades
+    pieces = models.IntegerField()
+    length_mm = models.BigIntegerField()
+    volume_m3 = models.FloatField()
+    money = models.FloatField()
+
+    class Meta:
+        indexes = [models.Index(fields=["period", "detail"], name="piece_sums_by_period")]
 
 
 class OfSource(models.Model):
@@ -104,31 +166,33 @@ class OfSource(models.Model):
         abstract = True
 
 
-class SourceSum(Amounts, OfSource):
+class SourceSum(Amounts, Layered, Costs, OfSource):
     """The boards that have a mark of one set, such as the faults, from one source."""
 
-    KEYS = "found_species", "marks", "source", "low_tenth", "high_tenth"
+    KEYS = "found_species", "grade", "marks", "source", "low_tenth", "high_tenth"
 
     marks = models.CharField(max_length=20)
     runs = models.IntegerField()
     pitch_sum_mm = models.FloatField()
     repeats = models.IntegerField()  # runs with a longer repeat
     repeat_sum_mm = models.FloatField()
+    strengths = models.IntegerField()  # boards whose marks have a measured strength
+    strength_sum = models.FloatField()  # of the strongest run on each
 
     class Meta:
-        indexes = [models.Index(fields=["period", "marks", "source"], name="source_sums_by_period")]
+        indexes = [models.Index(fields=["period", "detail", "marks", "source"], name="source_sums_by_period")]
 
 
-class CellSum(Sums, OfSource):
+class CellSum(Sums, Layered, OfSource):
     """How many boards have damage from one source in each cell of a face."""
 
-    KEYS = "found_species", "face", "source", "low_tenth", "high_tenth"
+    KEYS = "found_species", "grade", "face", "source", "low_tenth", "high_tenth"
 
     face = models.TextField()
     counts = models.JSONField()
 
     class Meta:
-        indexes = [models.Index(fields=["period", "source"], name="cell_sums_by_period")]
+        indexes = [models.Index(fields=["period", "detail", "source"], name="cell_sums_by_period")]
 
 
 class OpenSum(Sums):

@@ -17,6 +17,8 @@ from inspection.mill.shifts import shift_at
 from inspection.models import Backfill, Batch, Evidence, Line, Report, User
 from inspection.units import clock, end_clock
 
+from .claims import work_out_claim
+
 MOST_LISTED = 10_000
 
 
@@ -34,6 +36,8 @@ def _subject_of(chosen: Selection) -> str:
         chosen.line,
         chosen.shift and f"shift {chosen.shift}",
         chosen.product,
+        chosen.customer,
+        chosen.grade and f"grade {chosen.grade}",
         chosen.species,
     )
     return ", ".join(str(part) for part in (*named, chosen.name, " ".join(times)) if part) or "all boards"
@@ -55,15 +59,19 @@ def _draft(kind: Report.Kind, subject: str, query: BoardQuery, author: User | No
     return Report(kind=kind, subject=subject, author=author, synthetic=synthetic)
 
 
+def _too_long() -> str:
+    return f"That would list more than {MOST_LISTED:,} boards. Choose a shorter time, or one batch."
+
+
 def _listed(query: BoardQuery) -> list[int]:
     if query.totals.boards > MOST_LISTED:
-        raise CannotIssue(f"That would list more than {MOST_LISTED:,} boards. Choose a shorter time, or one batch.")
+        raise CannotIssue(_too_long())
     return listed_ids(query)
 
 
 def draft_shift_report(period: Period, line: Line | None, author: User | None) -> Report:
     """Return the report of a shift, not yet saved. With no line, it covers all of them."""
-    from .report_pages import write_overview  # here and below, since ReportLab is slow to import
+    from .overview_pages import write_overview  # here and below, since ReportLab is slow to import
 
     query = BoardQuery(Selection(period.start, period.end, line))
     report = _draft(Report.Kind.SHIFT, ", ".join(filter(None, [period.name, _subject_of(query.chosen)])), query, author)
@@ -79,7 +87,7 @@ def issue_shift_report(moment: datetime, line: Line | None, author: User) -> Rep
 
 
 def issue_batch_report(batch: Batch, author: User | None) -> Report:
-    from .report_pages import write_overview
+    from .overview_pages import write_overview
 
     query = BoardQuery(Selection(batch=batch))
     goods = batch.supplier, batch.product, batch.declared_species, batch.dimensions
@@ -90,8 +98,8 @@ def issue_batch_report(batch: Batch, author: User | None) -> Report:
 
 
 def issue_claim(chosen: Selection, reasons: Sequence[str], note: str, author: User | None) -> Report:
-    """Issue a claim for the boards that were cut for those reasons, and keep them as its evidence."""
-    from .report_pages import write_claim
+    """Issue a claim for what those causes have cost, and keep the boards as its evidence."""
+    from .claim_pages import write_claim
 
     query = BoardQuery(chosen)
     report = _draft(Report.Kind.CLAIM, _subject_of(chosen), query, author)
@@ -100,14 +108,15 @@ def issue_claim(chosen: Selection, reasons: Sequence[str], note: str, author: Us
             f"The claim would leave out {waiting:,} board{pluralize(waiting, ' that waits,s that wait')} for "
             "inspection. Try again in a moment. If the line is running, choose an earlier end."
         )
-    claimed = query.only(Q(reason__in=tuple(reasons)))
-    ids = _listed(claimed)
-    if not ids:
-        raise CannotIssue("None of those boards was trimmed or rejected for those reasons.")
+    claim = work_out_claim(query, reasons, MOST_LISTED)
+    if claim is None:
+        raise CannotIssue(_too_long())
+    if not (ids := [board.id for board in claim.boards]):
+        raise CannotIssue("None of those boards would be worth more without those defects.")
     repeated = Evidence.objects.filter(board__in=ids).values("board").distinct().count()
     if repeated == len(ids):
         raise CannotIssue("All of those boards have been claimed already. To claim them anew, withdraw that claim.")
-    report.pdf = write_claim(report, query, claimed, ids, note, repeated)
+    report.pdf = write_claim(report, query, claim, note, repeated)
     evidence = [Evidence(report=report, board_id=pk) for pk in ids]
     with transaction.atomic():  # it is short enough, as there are at most MOST_LISTED
         report.save()

@@ -4,12 +4,18 @@ from typing import Any
 
 from django import template
 
+from inspection.analytics.headlines import Figure
 from inspection.analytics.selection import Selection
+from inspection.analytics.totals import Cost
 from inspection.models import Alert
 
 register = template.Library()
 
 _SHOWN_ALERTS = 3  # as in `alerts/_banner.html`
+
+
+register.filter("in_words", Cost.in_words)
+register.filter("of", Figure.text)
 
 
 @register.simple_tag

@@ -25,6 +25,7 @@ class Page:
 SECTIONS: dict[str, list[Page]] = {
     "Results": [
         Page("Dashboard", "home"),
+        Page("Tally", "tally"),
         Page("Rollers", "rollers"),
         Page("Alerts", "alerts"),
         Page("Reports", "reports"),

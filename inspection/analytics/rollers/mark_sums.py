@@ -1,17 +1,21 @@
 """Add up the marks of some boards, by their line and source or by where on the face they are."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
+from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 
-from inspection.analysis.diagnosis import group_pitches
+from inspection.analysis.diagnosis import STRENGTH_LEVELS, group_pitches
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.sums.adding import (
+    COST_AMOUNTS,
     RUN_AMOUNTS,
+    VALUE_COLUMNS,
     Row,
     add_lists,
     added_up,
@@ -19,17 +23,17 @@ from inspection.analytics.sums.adding import (
     read_boards,
     source_shares,
 )
-from inspection.analytics.sums.columns import AMOUNTS
-from inspection.analytics.sums.marks import ANY, UNMATCHED, SourceKey, middle_mm, range_key, tenth_of
-from inspection.analytics.sums.scope import Scope
+from inspection.analytics.sums.columns import named
+from inspection.analytics.sums.marks import ANY, UNMATCHED, SourceKey, middle_mm, range_key, stronger_than, tenth_of
+from inspection.analytics.sums.scope import Cover, Scope
 from inspection.analytics.tally import Tally
-from inspection.analytics.totals import Totals
+from inspection.analytics.totals import Cost
 from inspection.models import Board, CellSum, Mark, SourceSum
 from inspection.models.changes import quarter_of
 
 _REPEATING_SHARE = 0.25  # of a source's runs that must have a longer repeat for it to be believed
 _ANY_MARKS: dict[str, Any] = {"source": "", "marks": "", "face": "", "cell": None}
-_SOURCE_AMOUNTS = *AMOUNTS, *RUN_AMOUNTS
+_SOURCE_AMOUNTS = "boards", "priced", *RUN_AMOUNTS
 _SOURCE_KEYS = "marks", *SourceKey._fields
 
 
@@ -44,12 +48,13 @@ class MarkOrigin(NamedTuple):
 class MarkSums:
     """What the marks of one source come to."""
 
-    origin: MarkOrigin
     boards: int
     damaged: int
     pitch_mm: float | None
     repeat_mm: float | None
-    cost: Totals  # of the boards whose verdict its marks decided
+    strength: float | None  # the mean over its boards of the strongest run on each
+    stronger: dict[float, int]  # the boards with marks above each of `STRENGTH_LEVELS`, if those were read
+    cost: Cost
 
 
 class MarkRows:
@@ -60,23 +65,35 @@ class MarkRows:
         source = query.chosen.source or None
         stored = query.stored_marks(SourceSum.objects.all(), source) if query.has_summed_sources else None
         self.tally = Tally(query.scope, query.but(**_ANY_MARKS).tally.boards, stored)
-        self.unsummed = [row for boards in _marked(self.tally, query, AMOUNTS) for row in self._by_quarter(boards)]
 
-    def _by_quarter(self, boards: list[tuple[Row, list[Row]]]) -> Iterator[Row]:
-        """Yield the rows of some boards that have no stored ones, for each batch and quarter of an hour."""
+    @cached_property
+    def unsummed(self) -> list[Row]:
+        """Return the rows of the boards that have no stored ones, for each batch and quarter of an hour."""
+        return self._unsummed(self.tally.cover(), ())
+
+    def _unsummed(self, cover: Cover | None, edges: Sequence[datetime]) -> list[Row]:
         is_one_source = bool(self.query.chosen.source)  # the marks have then been filtered by source already
-        amounts_of = itemgetter(*AMOUNTS)
         groups: dict[tuple[Any, ...], list[list[Any]]] = defaultdict(list)
-        for board, runs in boards:
-            quarter, amounts = quarter_of(board["first_at"]), amounts_of(board)
-            for marks, key, sign, run_amounts in source_shares(runs):
-                if (key.source == ANY) == is_one_source:
-                    signed = amounts if sign > 0 else [-amount for amount in amounts]
-                    groups[(board["batch"], quarter, marks, *key)].append([*signed, *run_amounts])
-        for keys, lists in groups.items():
-            yield dict(
-                zip(["batch", "quarter", *_SOURCE_KEYS, *_SOURCE_AMOUNTS], [*keys, *add_lists(lists)], strict=True)
-            )
+        for boards in _marked(self.tally, cover, self.query, named(*VALUE_COLUMNS)):
+            for board, runs in boards:
+                when = quarter_of(board["first_at"]), bisect_right(edges, board["first_at"])
+                for marks, key, sign, run_amounts in source_shares(board, runs):
+                    if (key.source == ANY) == is_one_source:
+                        groups[board["batch"], *when, marks, *key].append([sign, sign * board["priced"], *run_amounts])
+        names = "batch", "quarter", "place", *_SOURCE_KEYS, *_SOURCE_AMOUNTS
+        return [dict(zip(names, [*keys, *add_lists(lists)], strict=True)) for keys, lists in groups.items()]
+
+    def by_time(self, edges: Sequence[datetime]) -> list[MarkSums]:
+        """Return the sums of the chosen source from each edge to the next."""
+        cover, places = self.tally.cover(edges), defaultdict(list)
+        for row in self._unsummed(cover, edges):
+            places[row["place"]].append(row)
+        if cover and cover.periods:
+            sums = {f"sum_{name}": Sum(name) for name in _SOURCE_AMOUNTS}
+            for pk, *values in self.tally.in_periods(cover).values_list("period", "marks").annotate(**sums):
+                row = dict(zip(["marks", *_SOURCE_AMOUNTS], values, strict=True))
+                places[bisect_right(edges, cover.periods[pk].span.start)].append(row)
+        return [_summed(places[place], self.query.scope) for place in range(1, len(edges))]
 
     def stored(self, sets: list[str], keys: list[str], amounts: Collection[str]) -> list[Row]:
         """Return the stored rows of those sets of marks, added up by source and the further keys."""
@@ -89,9 +106,11 @@ class MarkRows:
         return [dict(zip([*keys, *_SOURCE_KEYS, *amounts], row, strict=True)) for row in sums]
 
 
-def _marked(tally: Tally, query: BoardQuery, columns: dict[str, Any]) -> Iterator[list[tuple[Row, list[Row]]]]:
+def _marked(
+    tally: Tally, cover: Cover | None, query: BoardQuery, columns: dict[str, Any]
+) -> Iterator[list[tuple[Row, list[Row]]]]:
     """Yield the tally's unsummed boards that have chosen marks, with those marks."""
-    cover, of_marks = tally.cover(), query.chosen.of_marks
+    of_marks = query.chosen.of_marks
     if cover is None or cover.spans:
         has_marks = Exists(Mark.objects.filter(of_marks, board=OuterRef("pk")))
         boards: QuerySet[Board] = tally.unsummed(cover).filter(has_marks, job=None)
@@ -118,15 +137,12 @@ class OriginFinder:
         return MarkOrigin(line, group) if group and group == self._by_tenth.get((line, high_tenth)) else None
 
 
-def mark_sums(marks: MarkRows) -> list[MarkSums]:
+def mark_sums(marks: MarkRows) -> dict[MarkOrigin, MarkSums]:
     """Return the sums of each source. Pitches that fit no roller are grouped, the commonest first."""
     chosen, batches = marks.query.chosen, marks.query.scope.batch_rows
-    line, synthetic = "period__batch__line", "period__batch__synthetic"
-    keys = [line, synthetic]
-    rows = marks.stored(["", "faults"], keys, ["boards", *RUN_AMOUNTS]) + marks.stored(["deciding"], keys, AMOUNTS)
-    rows += [
-        row | {line: batches[row["batch"]].line, synthetic: batches[row["batch"]].synthetic} for row in marks.unsummed
-    ]
+    line = "period__batch__line"
+    rows = marks.stored(["", "faults", "deciding"], [line], _SOURCE_AMOUNTS)
+    rows += [row | {line: batches[row["batch"]].line} for row in marks.unsummed]
     pitches: dict[int, Counter[float]] = defaultdict(Counter)
     for row in rows:
         if row["source"] == UNMATCHED and not row["marks"] and row["runs"]:
@@ -140,23 +156,27 @@ def mark_sums(marks: MarkRows) -> list[MarkSums]:
     by_origin = defaultdict(list)
     for row in rows:
         if origin := finder.origin_of(row[line], row["source"], row["low_tenth"], row["high_tenth"]):
-            by_origin[origin].append(row | {"synthetic": row["boards"] if row[synthetic] else 0})
-    return [_summed(origin, own, marks.query.scope) for origin, own in by_origin.items()]
+            by_origin[origin].append(row)
+    return {origin: _summed(own, marks.query.scope) for origin, own in by_origin.items()}
 
 
-def _summed(origin: MarkOrigin, rows: list[Row], scope: Scope) -> MarkSums:
-    def total(marks: str, amount: str) -> Any:
-        return sum(row[amount] for row in rows if row["marks"] == marks)
+def _summed(rows: list[Row], scope: Scope) -> MarkSums:
+    sets = {row["marks"]: row for row in added_up(rows, ["marks"], _SOURCE_AMOUNTS)}
 
-    runs, pitch_sum_mm, repeats, repeat_sum_mm = (total("", amount) for amount in RUN_AMOUNTS)
-    cost = Totals(**{amount: total("deciding", amount) for amount in (*AMOUNTS, "synthetic")})
+    def total(amount: str, marks: str = "") -> Any:
+        return sets[marks][amount] if marks in sets else 0
+
+    runs, repeats, strengths = total("runs"), total("repeats"), total("strengths")
+    counted = "deciding" if total("boards", "deciding") else "faults"  # the loss of the latter may be a shared one
+    cost = Cost(total("boards", counted), total("priced", counted), *map(total, COST_AMOUNTS))
     return MarkSums(
-        origin,
-        boards=total("", "boards"),
-        damaged=total("faults", "boards"),
-        pitch_mm=pitch_sum_mm / runs if pitch_sum_mm else None,
-        repeat_mm=repeat_sum_mm / repeats if repeats > _REPEATING_SHARE * runs else None,
-        cost=cost.without_money() if cost.listed and scope.is_being_repriced else cost,
+        boards=total("boards"),
+        damaged=total("boards", "faults"),
+        pitch_mm=total("pitch_sum_mm") / runs if total("pitch_sum_mm") else None,
+        repeat_mm=total("repeat_sum_mm") / repeats if repeats > _REPEATING_SHARE * runs else None,
+        strength=total("strength_sum") / strengths if strengths else None,
+        stronger={level: total("boards", stronger_than(level)) for level in STRENGTH_LEVELS},
+        cost=cost.without_money() if cost.priced and scope.is_being_repriced else cost,
     )
 
 
@@ -172,7 +192,7 @@ def damage_by_cell(query: BoardQuery) -> dict[str, list[int]]:
     if cover and cover.periods:
         for face, own in tally.in_periods(cover).values_list("face", "counts"):
             counts[face].append(own)
-    for boards in _marked(tally, query.but(marks=chosen.marks or "faults"), {}):
+    for boards in _marked(tally, cover, query.but(marks=chosen.marks or "faults"), {}):
         rows = (row for board, runs in boards for row in cell_rows(board, runs) if row["source"] == ANY)
         for row in added_up(rows, ["face"], ["counts"]):
             counts[row["face"]].append(row["counts"])

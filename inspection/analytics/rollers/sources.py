@@ -2,16 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from itertools import pairwise
+from datetime import timedelta
 
-from inspection.analysis.diagnosis import SHOWN_STRENGTH, is_same_pitch
+from inspection.analysis.diagnosis import is_same_pitch
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.listing import ids_between
 from inspection.analytics.selection import Selection
-from inspection.analytics.sums.marks import UNMEASURED, stronger_than
-from inspection.analytics.totals import Totals, added
-from inspection.models import Board, Line, Maintenance, Mark, Roller
+from inspection.analytics.sums.marks import UNMEASURED
+from inspection.analytics.totals import Cost, Totals
+from inspection.models import Board, Line, Mark, Roller
 
 from .mark_sums import MarkOrigin, MarkRows, mark_sums
 from .onsets import Spell
@@ -21,7 +20,7 @@ SOURCES_PER_PAGE = 10
 _RECENT_RUNS = 200
 _MOST_ID_DIGITS = 17  # a longer number may not fit the database's integers
 _CLEAR_LENGTH_MM = 400  # a longer run shows its pitch no better
-_COMPARED = timedelta(days=7)
+COMPARED = timedelta(days=7)  # the time before an event that it is held against
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,8 @@ class MarkSource:
     repeat_mm: float | None
     marked: int
     damaged: int
-    judged: int  # of its line
-    cost: Totals
+    output: Totals  # of its line
+    cost: Cost
     _spells: Spells = field(compare=False, repr=False)
 
     @property
@@ -60,7 +59,7 @@ class MarkSource:
     @property
     def url_with_lead(self) -> str:
         """Return the address of its page with the week before as well, which that needs to tell when it began."""
-        return self._page(self.chosen.but(since=self.chosen.since and self.chosen.since - _COMPARED, until=None))
+        return self._page(self.chosen.but(since=self.chosen.since and self.chosen.since - COMPARED, until=None))
 
     def _page(self, chosen: Selection) -> str:
         if len(self.rollers) == 1:
@@ -85,10 +84,11 @@ def rollers_of(key: str) -> list[Roller]:
 def source_title(key: str, rollers: list[Roller], pitch_mm: float | None = None) -> str:
     """Return the name that pages give to a source."""
     if rollers:
-        return rollers[0].name if len(rollers) == 1 else f"Ambiguous: {' or '.join(map(str, rollers))}"
+        return rollers[0].name if len(rollers) == 1 else " or ".join(map(str, rollers))
     if "~" in key:
-        return f"No match: pitch {pitch_mm:.1f} mm" if pitch_mm else f"No match: pitch {key.replace('~', ' to ')} mm"
-    return "Too short or faint to measure" if key == UNMEASURED else "A roller that is no longer registered"
+        apart = f"{pitch_mm:.1f}" if pitch_mm else key.replace("~", " to ")
+        return f"Unregistered roller, teeth {apart} mm apart"
+    return "Marks too short or faint to trace" if key == UNMEASURED else "A roller that is no longer registered"
 
 
 def sources(query: BoardQuery, fitting: Roller | None = None, shown: int = SOURCES_PER_PAGE) -> list[MarkSource]:
@@ -97,26 +97,33 @@ def sources(query: BoardQuery, fitting: Roller | None = None, shown: int = SOURC
     `shown` is how many of them the page shows. It changes only how many spells are worked out together.
     """
     marks = MarkRows(query)
-    sums = [one for one in mark_sums(marks) if not fitting or str(fitting.pk) in one.origin.source.split("-")]
-    if not sums:
+    sums = mark_sums(marks)
+    origins = [origin for origin in sums if not fitting or str(fitting.pk) in origin.source.split("-")]
+    if not origins:
         return []
     lines, rollers = Line.objects.in_bulk(), Roller.objects.in_bulk()
-    output = query.but(source="").tally.by_batch(lambda batch: batch.line)
-    sums.sort(key=lambda one: (-one.cost.lost_mm, -one.boards, one.origin.source))
-    spells = Spells(marks, [one.origin for one in sums], shown)
+    every = query.but(source="")
+    output = every.tally.by_batch(lambda batch: batch.line)
+
+    def rank(origin: MarkOrigin) -> tuple[float, int, int, str]:
+        one = sums[origin]
+        return -every.totals.weight_of(one.cost), -one.damaged, -one.boards, origin.source
+
+    origins.sort(key=rank)
+    spells = Spells(marks, origins, shown)
     return [
         MarkSource(
-            query.chosen.but(line=lines[one.origin.line], source=one.origin.source),
-            [rollers[int(part)] for part in one.origin.source.split("-") if part.isdecimal() and int(part) in rollers],
-            one.pitch_mm,
-            one.repeat_mm,
-            one.boards,
-            one.damaged,
-            output.get(one.origin.line, Totals()).judged,
-            one.cost,
+            query.chosen.but(line=lines[origin.line], source=origin.source),
+            [rollers[int(part)] for part in origin.source.split("-") if part.isdecimal() and int(part) in rollers],
+            sums[origin].pitch_mm,
+            sums[origin].repeat_mm,
+            sums[origin].boards,
+            sums[origin].damaged,
+            output.get(origin.line, Totals()),
+            sums[origin].cost,
             spells,
         )
-        for one in sums
+        for origin in origins
     ]
 
 
@@ -136,53 +143,6 @@ def clearest_runs(query: BoardQuery, count: int) -> list[Mark]:
     return sorted(best.values(), key=clarity, reverse=True)[:count]
 
 
-@dataclass(frozen=True)
-class RollerRecord:
-    """What a roller did to its line's boards over some days."""
-
-    chosen: Selection
-    line: Totals
-    damaged: int
-    strongly_marked: int  # whatever the rules
-    cost: Totals
-
-    @property
-    def share(self) -> float | None:
-        return self.damaged / self.line.judged if self.line.judged else None
-
-    @property
-    def strong_share(self) -> float | None:
-        return self.strongly_marked / self.line.judged if self.line.judged else None
-
-    @property
-    def strong_url(self) -> str:
-        return self.chosen.but(marks=stronger_than(SHOWN_STRENGTH)).url()
-
-
-def around_maintenance(
-    roller: Roller, log: list[Maintenance], newest: int, query: BoardQuery
-) -> list[tuple[Maintenance, RollerRecord, RollerRecord]]:
-    """Compare the week before and after each of the newest entries, stopping at the entries next to it."""
-    log = log[-newest - 1 :]
-    if not log:
-        return []
-    times = [entry.done_at for entry in log]
-    gaps = [_COMPARED, *(min(later - sooner, _COMPARED) for sooner, later in pairwise(times)), _COMPARED]
-    around = [(time - before, time, time + after) for time, (before, after) in zip(times, pairwise(gaps), strict=True)]
-    shown = list(zip(log, around, strict=True))[::-1][:newest]
-    edges = sorted({edge for _, own in shown for edge in own})
-    whole = query.but(**vars(Selection(edges[0], edges[-1], roller.line)))
-    sets = "faults", stronger_than(SHOWN_STRENGTH), "deciding"
-    damaged, strong, cut = (whole.but(source=str(roller.pk), marks=marks) for marks in sets)
-    series = [one.tally.by_time(edges) for one in (whole, damaged, strong, cut)]
-
-    def record(since: datetime, until: datetime) -> RollerRecord:
-        line, faults, marked, cost = (added(parts[edges.index(since) : edges.index(until)]) for parts in series)
-        return RollerRecord(damaged.chosen.but(since=since, until=until), line, faults.boards, marked.boards, cost)
-
-    return [(entry, record(before, time), record(time, after)) for entry, (before, time, after) in shown]
-
-
 def diagnosis(board: Board) -> list[tuple[Mark, str]]:
     """Return the board's clearest run from each source, with that source in words."""
     marks = sorted(board.marks.exclude(pitch_mm=None), key=lambda mark: (mark.decides, mark.is_fault, mark.length_mm))
@@ -191,7 +151,7 @@ def diagnosis(board: Board) -> list[tuple[Mark, str]]:
         if not any(_is_same_source(mark, other) for other in clearest):
             clearest.append(mark)
     return [
-        (mark, source_title(mark.rollers, rollers_of(mark.rollers)) if mark.rollers else "no match")
+        (mark, source_title(mark.rollers, rollers_of(mark.rollers)) if mark.rollers else "an unregistered roller")
         for mark in clearest
     ]
 

@@ -10,9 +10,10 @@ from django.db.models import F, Q, QuerySet
 from more_itertools import batched
 
 from inspection.analysis.cells import ACROSS, ALONG, in_cells
+from inspection.grading.verdict import UNMEASURED_STRENGTH
 from inspection.models import Board, Mark
 from inspection.models.changes import IDS_AT_ONCE
-from inspection.models.sums import Sums
+from inspection.models.sums import Detail, Layered, Sums
 
 from .columns import AMOUNTS, is_true
 from .marks import MARK_SETS, UNMATCHED, Run, SourceKey, by_source, overlaps
@@ -20,8 +21,12 @@ from .spans import id_list
 
 Row = dict[str, Any]  # of a summary table, by the names of its columns
 
-RUN_AMOUNTS = "runs", "pitch_sum_mm", "repeats", "repeat_sum_mm"
-_MARK_COLUMNS = "board", "face", "rollers", "pitch_mm", "repeat_mm", "strength", "cells"
+COST_AMOUNTS = "cost_mm", "cost_money", "shared_mm", "shared_money"
+RUN_AMOUNTS = "runs", "pitch_sum_mm", "repeats", "repeat_sum_mm", "strengths", "strength_sum", *COST_AMOUNTS
+PIECE_AMOUNTS = "pieces", "length_mm", "volume_m3", "money"
+# The columns of a board that its costs are worked out from.
+VALUE_COLUMNS = "boards", "priced", "sound_mm", "forgone_mm", "value_money", "lost_money"
+_MARK_COLUMNS = "board", "face", "rollers", "pitch_mm", "repeat_mm", "strength", "cells", "cost_share", "shared_share"
 
 
 def add_lists(lists: Iterable[list[int]]) -> list[int]:
@@ -43,7 +48,8 @@ _COMBINED: dict[str, Callable[[Any], Any]] = {
 @cache
 def amounts_of(table: type[Sums]) -> list[str]:
     """Return the table's columns that add boards up."""
-    return [field.name for field in table._meta.concrete_fields if field.name not in ("id", "period", *table.KEYS)]
+    others = "id", "period", "detail", *table.KEYS
+    return [field.name for field in table._meta.concrete_fields if field.name not in others]
 
 
 def added_up(rows: Iterable[Row], keys: Sequence[str], amounts: Sequence[str]) -> list[Row]:
@@ -64,24 +70,76 @@ def added_up(rows: Iterable[Row], keys: Sequence[str], amounts: Sequence[str]) -
     return sums
 
 
+def in_layers(table: type[Sums], rows: list[Row]) -> list[Row]:
+    """Return all that the table stores of its finest rows."""
+    if not issubclass(table, Layered):
+        return rows
+    by_species = added_up((row | {"grade": ""} for row in rows), table.KEYS, amounts_of(table))
+    whole = added_up((row | {"found_species": None} for row in by_species), table.KEYS, amounts_of(table))
+    layers = {Detail.WHOLE: whole, Detail.SPECIES: by_species, Detail.SPECIES_AND_GRADE: rows}
+    return [row | {"detail": detail} for detail, own in layers.items() for row in own]
+
+
+def board_rows(boards: QuerySet[Board], columns: dict[str, Any]) -> Iterator[Row]:
+    """Yield each board as a row of its own. `columns` names expressions."""
+    columns = {"first_id": F("pk"), "first_at": F("captured_at"), "batch": F("batch_id")} | columns
+    for values in boards.values_list(*columns.values()).iterator():
+        row = dict(zip(columns, values, strict=True))
+        row["last_id"], row["last_at"] = row["first_id"], row["first_at"]
+        yield row
+
+
 def read_boards(
     boards: QuerySet[Board], columns: dict[str, Any], marks: Q | None = None
 ) -> Iterator[list[tuple[Row, list[Run]]]]:
     """Yield the boards a few thousand at a time, each as a row of its own and with its marks that meet the condition.
 
-    `columns` names expressions. The marks of a board that waits do not count.
+    The marks of a board that waits do not count.
     """
-    columns = {"first_id": F("pk"), "first_at": F("captured_at"), "batch": F("batch_id")} | columns
     sets = {name: is_true(condition) for name, condition in MARK_SETS.items() if condition}
     runs = Mark.objects.filter(marks or Q(), board__job=None).values(*_MARK_COLUMNS, **sets)
-    for values in batched(boards.values_list(*columns.values()).iterator(), IDS_AT_ONCE):
-        rows = [dict(zip(columns, one, strict=True)) for one in values]
+    for rows in batched(board_rows(boards, columns), IDS_AT_ONCE):
         of_board = defaultdict(list)
         for run in runs.filter(board__in=id_list([row["first_id"] for row in rows])):
             of_board[run["board"]].append(run)
-        for row in rows:
-            row["last_id"], row["last_at"] = row["first_id"], row["first_at"]
         yield [(row, of_board[row["first_id"]]) for row in rows]
+
+
+def _lost_share(board: Row) -> float:
+    return board["forgone_mm"] / board["sound_mm"] if board["sound_mm"] else 0.0
+
+
+def _cost_amounts(board: Row, cost_share: float, shared_share: float) -> tuple[float, ...]:
+    """Return the values of `COST_AMOUNTS` for those shares of the board's sound value."""
+    length_mm, money = board["sound_mm"], board["value_money"] + board["lost_money"]
+    return cost_share * length_mm, cost_share * money, shared_share * length_mm, shared_share * money
+
+
+def cause_rows(board: Row) -> Iterator[Row]:
+    """Yield what one board gives to `CauseSum`. A summary from before grades blames its whole loss on one cause."""
+    costs = board["costs"]
+    if costs is None:
+        costs = {board["main_cause"]: (_lost_share(board), 0.0)} if board["main_cause"] else {}
+    if board["accept"] or board["trim"] or board["reject"]:
+        for cause, shares in costs.items():
+            yield {**board, "cause": cause, **dict(zip(COST_AMOUNTS, _cost_amounts(board, *shares), strict=True))}
+
+
+def piece_rows(board: Row) -> Iterator[Row]:
+    """Yield what one board gives to `PieceSum`."""
+
+    def row(grade: str, piece_mm: int, *amounts: float) -> Row:
+        own = dict(zip(PIECE_AMOUNTS, (1, *amounts), strict=True))
+        return {**board, "piece_grade": grade, "piece_mm": piece_mm, **own}
+
+    if board["reject"]:
+        yield row("", 0, board["lost_mm"], board["lost_m3"], board["value_money"])
+    elif board["sold_mm"] and board["sold"] is None:
+        yield row(board["grade"], 0, board["sold_mm"], board["sold_m3"], board["value_money"])
+    elif board["sold_mm"]:
+        sound_money = board["value_money"] + board["lost_money"]
+        for grade, length_mm, share in board["sold"]:
+            yield row(grade, length_mm, length_mm, board["sold_m3"] * length_mm / board["sold_mm"], share * sound_money)
 
 
 class Share(NamedTuple):
@@ -93,7 +151,7 @@ class Share(NamedTuple):
     run_amounts: tuple[float, ...]  # the values of `RUN_AMOUNTS`
 
 
-def source_shares(runs: list[Run]) -> Iterator[Share]:
+def source_shares(board: Row, runs: list[Run]) -> Iterator[Share]:
     """Yield the shares of the board that has these marks."""
     for name in MARK_SETS:
         in_set = [run for run in runs if run[name]] if name else runs
@@ -101,16 +159,26 @@ def source_shares(runs: list[Run]) -> Iterator[Share]:
             continue
         sources = by_source(in_set)
         for key, own in sources.items():
-            pitches = [run["pitch_mm"] for run in own if run["pitch_mm"]]
-            repeats = [run["repeat_mm"] for run in own if run["repeat_mm"]]
-            yield Share(name, key, 1, (len(own), sum(pitches), len(repeats), sum(repeats)))
+            yield Share(name, key, 1, _run_amounts(board, own))
         for key in overlaps(sources):
             yield Share(name, key, -1, (0,) * len(RUN_AMOUNTS))
 
 
+def _run_amounts(board: Row, runs: list[Run]) -> tuple[float, ...]:
+    pitches = [run["pitch_mm"] for run in runs if run["pitch_mm"]]
+    repeats = [run["repeat_mm"] for run in runs if run["repeat_mm"]]
+    strongest = max((run["strength"] for run in runs if 0 < (run["strength"] or 0) < UNMEASURED_STRENGTH), default=0)
+    if runs[0]["cost_share"] is None:  # marks from before grades have the whole loss of a board that they decided
+        shares = (_lost_share(board) if any(run["deciding"] for run in runs) else 0.0), 0.0
+    else:
+        shares = sum(run["cost_share"] for run in runs), sum(run["shared_share"] for run in runs)
+    measures = len(runs), sum(pitches), len(repeats), sum(repeats), 1 if strongest else 0, strongest
+    return *measures, *_cost_amounts(board, *shares)
+
+
 def source_rows(board: Row, runs: list[Run]) -> Iterator[Row]:
     """Yield what one board gives to `SourceSum`."""
-    for marks, key, sign, run_amounts in source_shares(runs):
+    for marks, key, sign, run_amounts in source_shares(board, runs):
         row = {**board, "marks": marks, **key._asdict(), **dict(zip(RUN_AMOUNTS, run_amounts, strict=True))}
         if sign < 0:
             row |= {amount: -board[amount] for amount in AMOUNTS}

@@ -14,6 +14,7 @@ from django.db.models import BooleanField, Case, F, OuterRef, Q, QuerySet, Subqu
 from django.db.models.functions import Coalesce
 
 from inspection.grading.verdict import OUTCOME_TITLES
+from inspection.judging import amounts
 from inspection.judging.amounts import JUDGED, in_m3, in_money
 from inspection.models import Board, Verdict
 from inspection.models.boards import intact
@@ -48,7 +49,7 @@ _OUTCOME = Coalesce("summary__outcome", Subquery(Verdict.objects.filter(pk=Outer
 KINDS: dict[str, Any] = {
     "found_species": F("summary__species_id"),
     "outcome": Case(When(_IS_DONE, then=_OUTCOME), default=Value(WAITING)),
-    "reason": Coalesce(Case(When(_IS_DONE, then="summary__reason")), Value("")),
+    "grade": amounts.grade(),
     "rules": Case(When(_IS_DONE, then="summary__rules_id")),
     "is_damaged": is_true(_IS_DAMAGED),
     "is_priced": is_true(_IS_PRICED),
@@ -64,8 +65,20 @@ AMOUNTS: dict[str, Any] = {
     "measured": _count(_IS_MEASURED),
     "length_mm": _if_judged("summary__length_mm", 0),
     "lost_mm": _if_judged("summary__lost_mm", 0),
-    "lost_m3": _if_judged(in_m3(), 0.0),
+    "lost_m3": _if_judged(in_m3(F("summary__lost_mm")), 0.0),
     "lost_money": _if_judged(in_money("lost_worth"), 0.0),
+    "sold_mm": _if_judged(amounts.sold_mm(), 0),
+    "sold_m3": _if_judged(in_m3(amounts.sold_mm()), 0.0),
+    "value_money": _if_judged(amounts.value_money(), 0.0),
+    "sound_mm": _if_judged(amounts.sound_mm(), 0),
+    "forgone_mm": _if_judged(amounts.sound_mm() * amounts.lost_share(), 0.0),
+}
+
+# These are read to split a board's amounts by its pieces and by the causes of its loss.
+SPLITS: dict[str, Any] = {
+    "sold": F("summary__pieces"),
+    "costs": F("summary__costs"),
+    "main_cause": F("summary__reason"),
 }
 
 # A board is open for review while nobody has reviewed it and it has all its images.
@@ -89,3 +102,8 @@ def _with_columns() -> QuerySet[Board]:
 def boards_with_kinds() -> QuerySet[Board]:
     """Return all boards, deleted ones too, ready to be queried by the names in `KINDS` and `AMOUNTS`."""
     return _with_columns().all()
+
+
+def named(*names: str) -> dict[str, Any]:
+    """Return the expressions of those columns. Those that `boards_with_kinds` has resolved already are not again."""
+    return {name: SPLITS.get(name) or F(name) for name in names}

@@ -33,6 +33,9 @@ class BatchRow(NamedTuple):
     line: int
     supplier: str
     product: str
+    customer: str
+    thickness_mm: float | None
+    width_mm: float | None
     shift: str
     declared_species: str
     synthetic: bool

@@ -12,15 +12,26 @@ from django.utils import timezone
 from more_itertools import batched
 
 from inspection.jobs.slices import in_slices, one_slice
-from inspection.models import Batch, Board, BoardSum, CellSum, OpenSum, SourceSum, StaleSpan, SumPeriod
+from inspection.models import (
+    Batch,
+    Board,
+    BoardSum,
+    CauseSum,
+    CellSum,
+    OpenSum,
+    PieceSum,
+    SourceSum,
+    StaleSpan,
+    SumPeriod,
+)
 from inspection.models.changes import IDS_AT_ONCE, INSTANT, QUARTER, quarter_of
-from inspection.models.sums import Sums
+from inspection.models.sums import Detail, Layered, Sums
 
-from .adding import Row, added_up, amounts_of, cell_rows, read_boards, source_rows
-from .columns import AMOUNTS, IS_OPEN, KINDS, REVIEW, boards_with_kinds, is_true
+from .adding import Row, added_up, amounts_of, cause_rows, cell_rows, in_layers, piece_rows, read_boards, source_rows
+from .columns import AMOUNTS, IS_OPEN, KINDS, REVIEW, SPLITS, boards_with_kinds, is_true
 from .spans import Span, stale_spans
 
-TABLES: tuple[type[Sums], ...] = BoardSum, SourceSum, CellSum, OpenSum
+TABLES: tuple[type[Sums], ...] = BoardSum, CauseSum, PieceSum, SourceSum, CellSum, OpenSum
 STEP_BOARDS = 10_000
 _WORK_SECONDS = 5
 _REST_PER_SECOND = 1  # seconds of rest for each second of work
@@ -123,10 +134,12 @@ def _sum_boards(piece: Span) -> dict[datetime, Rows]:
     """Return the rows of each quarter that has boards."""
     boards = boards_with_kinds().filter(piece.of_boards)
     quarters: dict[datetime, Rows] = defaultdict(lambda: defaultdict(list))
-    for some in read_boards(boards, KINDS | AMOUNTS | REVIEW | {"is_open": is_true(IS_OPEN)}):
+    for some in read_boards(boards, KINDS | AMOUNTS | SPLITS | REVIEW | {"is_open": is_true(IS_OPEN)}):
         for board, runs in some:
             rows = quarters[quarter_of(board["first_at"])]
             rows[BoardSum].append(board)
+            rows[CauseSum] += cause_rows(board)
+            rows[PieceSum] += piece_rows(board)
             rows[SourceSum] += source_rows(board, runs)
             rows[CellSum] += cell_rows(board, runs)
             if board["is_open"]:
@@ -144,7 +157,12 @@ def _joined(parts: list[Rows]) -> Rows:
 
 
 def _stored(periods: list[int]) -> Rows:
-    return {table: list(map(dict, table._default_manager.filter(period__in=periods).values())) for table in TABLES}
+    """Return the finest rows of those periods."""
+    rows: Rows = {}
+    for table in TABLES:
+        finest = Q(detail=Detail.SPECIES_AND_GRADE) if issubclass(table, Layered) else Q()
+        rows[table] = list(map(dict, table._default_manager.filter(finest, period__in=periods).values()))
+    return rows
 
 
 def _write(batch: int, day: date, is_day: bool, rows: Rows) -> int:
@@ -155,7 +173,8 @@ def _write(batch: int, day: date, is_day: bool, rows: Rows) -> int:
         batch_id=batch, day=day, is_day=is_day, start=start, end=end, retired_at=timezone.now()
     )
     for table, own in rows.items():
-        in_slices((table(period=period, **row) for row in own), table._default_manager.bulk_create, _ROWS_AT_ONCE)
+        stored = (table(period=period, **row) for row in in_layers(table, own))
+        in_slices(stored, table._default_manager.bulk_create, _ROWS_AT_ONCE)
     return period.pk
 
 

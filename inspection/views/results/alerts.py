@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from inspection.alerts.deliveries import attempt
 from inspection.alerts.incidents import acknowledge
-from inspection.analysis.charts import Chart, Reading, as_percent, column_chart
+from inspection.analysis.charts import Chart, Reading, as_percent, dot_chart
 from inspection.analysis.diagnosis import SHOWN_STRENGTH, is_same_pitch
 from inspection.analysis.monitor import PITCH, Monitor
 from inspection.analysis.rising_damage import RATE
@@ -52,6 +52,7 @@ def _control_chart(monitor: LineMonitor, until: datetime, strength: float = SHOW
         Reading(
             f"{timezone.localtime(start):%d %b %H:%M}",
             group.damaged / group.boards,
+            group.boards,
             Selection(start, end, monitor.line, marks=stronger_than(strength)).url(),
             f"{group.damaged:,} of {group.boards:,} boards",
             limits.at(group.boards),
@@ -60,7 +61,10 @@ def _control_chart(monitor: LineMonitor, until: datetime, strength: float = SHOW
         if start <= until
     ]
     title = f"{monitor.line}: boards {MARKS[stronger_than(strength)]}"
-    return column_chart(title, readings[-_SHOWN_GROUPS:], as_percent, centre=limits.centre) if readings else None
+    usual = [(limits.centre, "Usual")]
+    return (
+        dot_chart(title, "% of the boards", readings[-_SHOWN_GROUPS:], as_percent, guides=usual) if readings else None
+    )
 
 
 def alert_page(request: HttpRequest, alert_id: int) -> HttpResponse:

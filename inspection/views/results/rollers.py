@@ -9,20 +9,18 @@ from django.views.decorators.http import require_POST
 
 from inspection.analysis.diagnosis import SHOWN_STRENGTH
 from inspection.analytics.board_query import BoardQuery
-from inspection.analytics.overview import damage_chart, loss_chart, strong_marks_chart
+from inspection.analytics.rollers.record import around_maintenance, saving, source_charts
 from inspection.analytics.rollers.register import delete_roller, evidence_picture, save_roller
 from inspection.analytics.rollers.sources import (
     SOURCES_PER_PAGE,
     MarkSource,
-    around_maintenance,
     clearest_runs,
     rollers_of,
     source_title,
     sources,
 )
-from inspection.analytics.trends import trend
 from inspection.forms.rollers import MaintenanceForm, RollerForm
-from inspection.models import Line, Maintenance, Mark, Roller
+from inspection.models import Line, Maintenance, Mark, Mill, Roller
 from inspection.units import clock
 from inspection.views.questions import ask_first
 from inspection.views.review.pictures import picture_response
@@ -78,17 +76,17 @@ def source_page(request: HttpRequest) -> HttpResponse:
 
 
 def _record(query: BoardQuery, source: MarkSource | None, log: list[Maintenance]) -> dict[str, Any]:
-    """Return the charts, maps and pictures of one source of marks."""
+    """Return the saving, charts, maps and pictures of one source of marks."""
     if source is None:
         return {"source": None}
-    over_time, events = trend(query.but(source="")), [(entry.done_at, entry.note) for entry in log]
-    faults, deciding = ({"source": query.chosen.source, "marks": marks} for marks in ("faults", "deciding"))
-    charts = [
-        strong_marks_chart(over_time, query, events),
-        damage_chart(over_time, over_time.of(query.but(**faults)), faults, events),
-        loss_chart(over_time, over_time.of(query.but(**deciding)), deciding, source.cost.is_priced, events),
-    ]
-    return {"source": source, "charts": charts, "maps": damage_maps(query), "runs": clearest_runs(query, _SHOWN_RUNS)}
+    events = [(entry.done_at, entry.note) for entry in log]
+    return {
+        "source": source,
+        "saving": saving(query, source),
+        "charts": source_charts(query, source, Mill.current().currency, events),
+        "maps": damage_maps(query),
+        "runs": clearest_runs(query, _SHOWN_RUNS),
+    }
 
 
 def edit_roller(request: HttpRequest, roller_id: int | None = None) -> HttpResponse:

@@ -30,6 +30,7 @@ OWN_TABLES = {
     *("inspection.Inspection", "inspection.Verdict", "inspection.Summary", "inspection.Mark"),
     *("inspection.Spelling", "inspection.Backfill", "inspection.StaleSpan", "inspection.SumPeriod"),
     *("inspection.BoardSum", "inspection.SourceSum", "inspection.CellSum", "inspection.OpenSum"),
+    *("inspection.CauseSum", "inspection.PieceSum"),
     *(
         "inspection.QueuePlace",
         "inspection.SetAside_boards",

@@ -1,0 +1,133 @@
+"""Tell the story of one source of marks: how they grew, what a repair saves, and what earlier repairs did."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from inspection.analysis.charts import Chart, as_amount, dot_chart
+from inspection.analysis.diagnosis import SHOWN_STRENGTH
+from inspection.analytics.board_query import BoardQuery
+from inspection.analytics.selection import Selection
+from inspection.analytics.shift_figures import ShiftFigures
+from inspection.analytics.sums.marks import stronger_than
+from inspection.analytics.time_charts import Events, cost_chart, placed, reading, share_chart
+from inspection.analytics.totals import Cost, Totals, added
+from inspection.analytics.trends import Trend, trend
+from inspection.mill.grades import strength_limits
+from inspection.models import Maintenance, Roller
+
+from .mark_sums import MarkRows, MarkSums
+from .sources import COMPARED, MarkSource
+
+
+@dataclass(frozen=True)
+class Saving:
+    """What a source cost while it was marking boards, brought to one usual shift of its line."""
+
+    a_shift: Cost
+    boards_a_shift: float
+    cost: Cost  # in that time,
+    line: Totals  # of these boards
+    is_over: bool  # the marks have stopped, so it is what a repair has saved
+
+
+def saving(query: BoardQuery, source: MarkSource) -> Saving | None:
+    """Return what a repair saves in a shift, going by the source's latest spell. `query` has that source chosen."""
+    output, spell = query.but(source=""), source.spell
+    cost, line, times = source.cost, output.totals, output.tally.times
+    if spell is None or times is None or not line.judged:
+        return None
+    if spell.is_onset or spell.end:
+        edges = [spell.start if spell.is_onset else query.scope.since, spell.end or query.scope.until]
+        cost, line = MarkRows(query).by_time(edges)[0].cost, output.tally.by_time(edges)[0]
+    boards_a_shift = output.totals.judged / ShiftFigures(output).worked()
+    return Saving(cost.times(boards_a_shift / (line.judged or 1)), boards_a_shift, cost, line, spell.end is not None)
+
+
+def source_charts(query: BoardQuery, source: MarkSource, currency: str, events: Events) -> list[Chart]:
+    """Draw the strength of the source's marks, how many boards have strong ones and damage, and what they cost."""
+    over_time = trend(query.but(source=""))
+    sums, own = MarkRows(query).by_time(over_time.edges), {"source": query.chosen.source}
+    strong = [one.stronger[SHOWN_STRENGTH] for one in sums]
+    costs, currency = [one.cost for one in sums], currency if source.output.is_priced else ""
+    return [
+        _strength_chart(over_time, sums, own, events),
+        cost_chart(over_time, costs, own | {"marks": "faults"}, currency, events),
+        share_chart(
+            f"Marks stronger than {SHOWN_STRENGTH:g}",
+            over_time,
+            strong,
+            own | {"marks": stronger_than(SHOWN_STRENGTH)},
+            events,
+        ),
+        share_chart("Boards damaged", over_time, [one.damaged for one in sums], own | {"marks": "faults"}, events),
+    ]
+
+
+def _strength_chart(over_time: Trend, sums: Sequence[MarkSums], behind: dict[str, str], events: Events) -> Chart:
+    """Draw the marks' strength beside the grades' limits, which it nears before it costs anything."""
+    readings = [
+        reading(period, one.strength or 0, one.boards if one.strength else 0, behind)
+        for period, one in zip(over_time.periods, sums, strict=True)
+    ]
+    limits = sorted(strength_limits().items())
+    # The best grade's limit is where costs begin. The first that no period reaches shows how much room is left.
+    beyond = bisect_left([limit for limit, _ in limits], max((one.value for one in readings), default=0))
+    shown = [limits[place] for place in sorted({0, beyond}) if place < len(limits)]
+    guides = [(limit, f"{grade} allows {limit:g}") for limit, grade in shown]
+    title, unit = f"Strength of the marks by {over_time.unit.name}", "mean of each marked board's strongest"
+    return dot_chart(title, unit, readings, as_amount, placed(over_time, events), guides)
+
+
+@dataclass(frozen=True)
+class RollerRecord:
+    """What a roller did to its line's boards over some days."""
+
+    chosen: Selection
+    line: Totals
+    damaged: int
+    strongly_marked: int  # whatever the rules
+    cost: Cost
+
+    @property
+    def share(self) -> float | None:
+        return self.damaged / self.line.judged if self.line.judged else None
+
+    @property
+    def strong_share(self) -> float | None:
+        return self.strongly_marked / self.line.judged if self.line.judged else None
+
+    @property
+    def strong_url(self) -> str:
+        return self.chosen.but(marks=stronger_than(SHOWN_STRENGTH)).url()
+
+
+def around_maintenance(
+    roller: Roller, log: list[Maintenance], newest: int, query: BoardQuery
+) -> list[tuple[Maintenance, RollerRecord, RollerRecord]]:
+    """Compare the week before and after each of the newest entries, stopping at the entries next to it."""
+    log = log[-newest - 1 :]
+    if not log:
+        return []
+    times = [entry.done_at for entry in log]
+    gaps = [COMPARED, *(min(later - sooner, COMPARED) for sooner, later in pairwise(times)), COMPARED]
+    around = [(time - before, time, time + after) for time, (before, after) in zip(times, pairwise(gaps), strict=True)]
+    shown = list(zip(log, around, strict=True))[::-1][:newest]
+    edges = sorted({edge for _, own in shown for edge in own})
+    whole = query.but(**vars(Selection(edges[0], edges[-1], roller.line)))
+    marked = whole.but(source=str(roller.pk))
+    output, sums = whole.tally.by_time(edges), MarkRows(marked).by_time(edges)
+
+    def record(since: datetime, until: datetime) -> RollerRecord:
+        places = slice(edges.index(since), edges.index(until))
+        return RollerRecord(
+            marked.chosen.but(since=since, until=until, marks="faults"),
+            added(output[places]),
+            sum(one.damaged for one in sums[places]),
+            sum(one.stronger[SHOWN_STRENGTH] for one in sums[places]),
+            sum((one.cost for one in sums[places]), Cost()),
+        )
+
+    return [(entry, record(before, time), record(time, after)) for entry, (before, time, after) in shown]
