@@ -44,6 +44,7 @@ class InspectionRequest:
     length_mm: float | None = None
     width_mm: float | None = None
     species_deadline: float | None = None  # as `time.time` gives it; a species in doubt is read no longer than this
+    camera_faults: tuple[ReviewReason, ...] = ()  # what went wrong while it passed, which its images may not show
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ def _load_picture(slot: Slot, read: Reader, camera_white: int | None) -> Picture
 def combine(request: InspectionRequest, parts: list[FaceOutcome], poll: Poll | None) -> Outcome:
     """Put the outcomes of a board's faces together, name its species, and check it against its declared size."""
     faces = tuple(part.face for part in parts if part.face)
-    reasons = [reason for part in parts for reason in part.review_reasons]
+    reasons = [*request.camera_faults, *(reason for part in parts for reason in part.review_reasons)]
     if not request.setup.has_scale:
         reasons.append(NO_SCALE)
     findings = tuple(finding for part in parts for finding in part.findings)

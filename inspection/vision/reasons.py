@@ -40,6 +40,13 @@ class Code(Enum):
     BOARDS_TOUCH = "Two boards seem to touch"
     MAY_BE_SIDE_BY_SIDE = "A very wide board may be two"
     MAY_BE_END_TO_END = "A very long board may be two"
+    # About a face that was cut out of a camera's frames or video.
+    DROPPED_FRAMES = "Frames were lost"
+    FROZEN_PICTURE = "The picture froze"
+    LOST_CAMERA = "The camera stopped sending"
+    LOST_TRAVEL = "The belt's travel could not be measured"
+    CUT_OFF = "Only a part of the board was seen"
+    NEVER_ENDS = "The board has no end"
     # About the board.
     NO_SCALE = "No scale was given"
     RUNS_OFF = "The board goes on past its last image"
