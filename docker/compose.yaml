@@ -30,7 +30,7 @@ x-patience: &patience {interval: 30s, timeout: 20s, start_period: 2m}
 services:
   web:
     <<: *timberweb
-    command: [start, --only, web, --only, watcher, --host, 0.0.0.0]
+    command: [start, --only, web, --only, watcher, --only, sender, --host, 0.0.0.0]
     ports: ["${LISTEN:-127.0.0.1:8000}:8000"]
     volumes: [data:/data, "${INCOMING:-incoming}:/incoming"]
     healthcheck:

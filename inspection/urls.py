@@ -15,6 +15,7 @@ from inspection.views.intake import (
     removal,
     uploads,
 )
+from inspection.views.line import decisions, screen
 from inspection.views.results import alerts, dashboard, reports, rollers, rules, tally, targets
 from inspection.views.review import boards, corrections, gallery, label_files, pictures, queue
 
@@ -116,6 +117,17 @@ urlpatterns = [
     path("lines/<int:line_id>/details", line_details.line_details, name="line-details"),
     path("lines/<int:line_id>/setup", line_setup.setup_page, name="line-setup"),
     path("lines/<int:line_id>/setup/<kind>/<int:face>.jpg", line_setup.setup_picture, name="line-picture"),
+    path("lines/<int:line_id>/decisions", decisions.decisions_page, name="decisions"),
+    path("lines/<int:line_id>/decisions/record", decisions.record_page, name="decision-record"),
+    path("lines/<int:line_id>/decisions/connection", decisions.connection_page, name="decision-connection"),
+    path("lines/<int:line_id>/decisions/timberweb.pem", decisions.own_certificate, name="decision-certificate"),
+    path("lines/<int:line_id>/decisions/switch", decisions.switch, name="decision-switch"),
+    path("lines/<int:line_id>/screen", screen.screen_page, name="screen"),
+    path("lines/<int:line_id>/screen/<int:board_id>.jpg", screen.board_picture, name="screen-picture"),
+    path("lines/<int:line_id>/screen/links", screen.links_page, name="screen-links"),
+    path("lines/screen-links/<int:link_id>/revoke", screen.revoke, name="screen-link-revoke"),
+    path("screen/<slug:secret>", screen.screen_page, name="linked-screen"),
+    path("screen/<slug:secret>/<int:board_id>.jpg", screen.board_picture, name="linked-screen-picture"),
     path("jobs", jobs.jobs_page, name="jobs"),
     path("jobs/<int:job_id>/cancel", jobs.cancel, name="job-cancel"),
     path("jobs/<int:job_id>/retry", jobs.retry, name="job-retry"),

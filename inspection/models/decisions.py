@@ -35,6 +35,7 @@ class Output(models.Model):
     # A manager sets these.
     bins = models.JSONField(default=dict)  # by the name of each grade
     reject_bin = models.PositiveIntegerField(null=True)
+    diverted_bin = models.PositiveIntegerField(null=True)  # for a board that a rule diverts
     fallback_bin = models.PositiveIntegerField(null=True)
     deadline_ms = models.PositiveIntegerField(default=1000)  # from a board's last image
     expiry_seconds = models.PositiveIntegerField(default=60)  # after which a board has left the line

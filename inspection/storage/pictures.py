@@ -149,6 +149,12 @@ def whole_face(result: BoardResult, name: str, load: Loader | None = None) -> by
     return jpeg(render_face(face, load or (lambda image: _decoded(image.key)), 0, width_px, mm_per_px))
 
 
+def bare_face(result: BoardResult, name: str) -> bytes:
+    """Draw one face from end to end, with nothing on it."""
+    face = next(face for face in result.faces if face.name == name)
+    return jpeg(render_face(face, loader(result), 0, PREVIEW_PX, (result.length_mm or face.length_mm) / PREVIEW_PX))
+
+
 def loader(result: BoardResult) -> Loader:
     """Return a function that gives the pixels of the result's original images."""
     images = Image.objects.in_bulk([int(image.key) for face in result.faces for image in face.images])

@@ -39,6 +39,8 @@ ACCESS: dict[str, Access] = {
     "healthz": only(ANYONE),
     "api-schema": only(ANYONE),
     "api-docs": only(ANYONE),
+    "linked-screen": only(ANYONE),  # these two check the secret in their address
+    "linked-screen-picture": only(ANYONE),
     # One's own account
     "sign-out": only(VIEWER),
     "account": only(VIEWER),
@@ -128,6 +130,15 @@ ACCESS: dict[str, Access] = {
     "line-details": only(MANAGER),
     "line-setup": only(MANAGER),
     "line-picture": only(MANAGER),
+    "decisions": Access(VIEWER, MANAGER),
+    "decision-record": READ_ONLY,
+    "decision-connection": only(ADMINISTRATOR),
+    "decision-certificate": only(ADMINISTRATOR),
+    "decision-switch": only(ADMINISTRATOR),
+    "screen": READ_ONLY,
+    "screen-picture": READ_ONLY,
+    "screen-links": only(MANAGER),
+    "screen-link-revoke": only(MANAGER),
     # Models
     "models": READ_ONLY,
     "model": Access(VIEWER, MANAGER),

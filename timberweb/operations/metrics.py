@@ -30,7 +30,7 @@ class Figures(Collector):
             "boards_given_up", "Inspections given up or cancelled in the last hour.", {(): flow.given_up_last_hour}
         )
 
-        alive = Counter({("worker",): 0, ("trainer",): 0, ("watcher",): 0})
+        alive = Counter({("worker",): 0, ("trainer",): 0, ("watcher",): 0, ("sender",): 0})
         alive.update((beat.role,) for beat, is_alive in status.processes() if is_alive)
         yield _gauge("processes", "Living processes. Those alike on one machine count once.", alive, ("role",))
 

@@ -18,7 +18,7 @@ from timberweb.operations.access import ACCESS
 pytestmark = pytest.mark.django_db
 
 ACCOUNT = {"username": "maija", "password1": "spruce and pine", "password2": "spruce and pine"}
-PUBLIC = {"sign-in", "first-account", "healthz", "api-schema", "api-docs"}
+PUBLIC = {"sign-in", "first-account", "healthz", "api-schema", "api-docs", "linked-screen", "linked-screen-picture"}
 # Said again here, so that a slip in the table cannot pass for the truth.
 A_VIEWER_CHANGES = {"sign-out", "account", "tokens", "token-revoke"}
 A_REVIEWER_CHANGES = {

@@ -14,7 +14,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("role", choices=("worker", "patch worker", "trainer", "watcher"))
+        parser.add_argument("role", choices=("worker", "patch worker", "trainer", "watcher", "sender"))
 
     def handle(self, *args: Any, role: str, **options: Any) -> None:
         if role not in living_roles(host=socket.gethostname()):

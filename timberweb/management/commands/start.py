@@ -7,10 +7,10 @@ from django.core.management.base import BaseCommand, CommandError
 
 from inspection.jobs import clock
 from inspection.jobs.queue import INSPECTION_QUEUE, PATCHES_QUEUE, TRAINING_QUEUE
-from timberweb.processes import broker, machines, supervisor, watcher, web, worker
+from timberweb.processes import broker, machines, sender, supervisor, watcher, web, worker
 from timberweb.processes.periodic import repeat
 
-ROLES = "web", "worker", "trainer", "watcher"
+ROLES = "web", "worker", "trainer", "watcher", "sender"
 _WORKER_QUEUES = INSPECTION_QUEUE, PATCHES_QUEUE
 _CLOCK_SECONDS = 10
 
@@ -25,7 +25,11 @@ class Command(BaseCommand):
         )
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument(
-            "--only", action="append", choices=ROLES, metavar="ROLE", help="web, worker, trainer or watcher; repeatable"
+            "--only",
+            action="append",
+            choices=ROLES,
+            metavar="ROLE",
+            help="web, worker, trainer, watcher or sender; repeatable",
         )
         parser.add_argument("--queue", choices=_WORKER_QUEUES, help="the only jobs that the worker takes")
 
@@ -56,6 +60,8 @@ def _run_role(role: str, host: str, port: int, queue: str | None) -> None:
         web.serve(host, port)
     elif role == "watcher":
         watcher.watch()
+    elif role == "sender":
+        sender.send()
     elif role == "trainer":
         worker.work([TRAINING_QUEUE])
     else:

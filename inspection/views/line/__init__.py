@@ -1,0 +1,1 @@
+"""The pages of a running line: its decisions and its operator's screen."""
