@@ -54,6 +54,7 @@ def _register_periodic_tasks() -> None:
     from inspection.jobs.periodic import every
     from inspection.judging import backfills
     from inspection.mill.restore_pause import unless_paused
+    from inspection.review.review_queue import plan_today
 
     every(3600, unless_paused(erasing.erase_expired_batches))
     every(0.5, partial(go_on, Lane.CORRECTING))
@@ -63,6 +64,7 @@ def _register_periodic_tasks() -> None:
     every(10, incidents.keep_watch)
     every(5, unless_paused(deliveries.deliver_due))
     every(30, unless_paused(shift_mail.mail_shift_reports))
+    every(20, plan_today)  # the menu counts the queue
     every(0.5, backfills.go_on)
     every(3, upkeep.keep_up)
     every(300, upkeep.remove_unused)

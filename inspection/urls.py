@@ -19,7 +19,7 @@ from inspection.views.line import decisions, screen
 from inspection.views.results import alerts, dashboard, reports, rollers, rules, tally, targets
 from inspection.views.review import boards, corrections, gallery, label_files, pictures, queue
 
-from .views import accounts, jobs, tokens
+from .views import accounts, jobs, search, tokens
 
 
 class Signed(IntConverter):
@@ -42,6 +42,7 @@ urlpatterns = [
     path("sign-in", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
     path("first-account/<str:token>/", accounts.first_account, name="first-account"),
+    path("search", search.search_page, name="search"),
     path("upload", uploads.upload, name="upload"),
     path("upload/preview", uploads.preview, name="upload-preview"),
     path("batches", batches.batch_list, name="batches"),

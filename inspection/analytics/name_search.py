@@ -17,15 +17,31 @@ def whole_names(text: str) -> Q | None:
     """
     if not Board.with_deleted.filter(pk__gt=MOST_BOARDS_SEARCHED).exists():
         return None
-    boards = Board.objects.filter(Q(is_named(text)) | Q(package__in={text, text.upper(), text.lower()})).order_by()
+    boards = Board.objects.filter(Q(is_named(text)) | in_package(text)).order_by()
     return Q(pk__in=boards.values("pk")) if boards.exists() else None
+
+
+def in_package(text: str) -> Q:
+    """Return the condition for a package's boards, in the form that their index serves."""
+    return Q(package__in={text, text.upper(), text.lower()})
 
 
 def parts_of_names(text: str) -> Q:
     """Return the condition for boards with the text anywhere in their name, or as their package."""
-    if text.isascii():
-        return Q(name__icontains=text) | Q(package__iexact=text)
-    # SQLite, and PostgreSQL in some locales, know the case of English letters only.
+    return containing("name", text) | being("package", text)
+
+
+def containing(field: str, text: str) -> Q:
+    """Return the condition that a field has the text anywhere in it, in any case."""
+    return Q(**{f"{field}__icontains": text} if text.isascii() else {f"{field}__regex": _in_any_case(text)})
+
+
+def being(field: str, text: str) -> Q:
+    """Return the condition that a field is the text, in any case."""
+    return Q(**{f"{field}__iexact": text} if text.isascii() else {f"{field}__regex": f"^{_in_any_case(text)}$"})
+
+
+def _in_any_case(text: str) -> str:
+    """Return a pattern for the text. SQLite, and PostgreSQL in some locales, know the case of English letters only."""
     cases = ({letter, letter.lower(), letter.upper()} for letter in text)
-    pattern = "".join(f"(?:{'|'.join(map(re.escape, sorted(own)))})" for own in cases)
-    return Q(name__regex=pattern) | Q(package__regex=f"^{pattern}$")
+    return "".join(f"(?:{'|'.join(map(re.escape, sorted(own)))})" for own in cases)

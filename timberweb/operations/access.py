@@ -90,6 +90,7 @@ ACCESS: dict[str, Access] = {
     "batch-file": only(MANAGER),
     "batch-finish": only(MANAGER),
     # Boards
+    "search": READ_ONLY,
     "boards": READ_ONLY,
     "board": Access(VIEWER, REVIEWER, editors=("edit", "queue", "audit")),
     "board-history": READ_ONLY,

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.functional import SimpleLazyObject
 
-from inspection.models import User
+from inspection.models import Alert, Job, User
+from inspection.review.review_queue import waiting_places
 
 from .access import ACCESS, UNLISTED
+
+_FAILURE_IS_NEWS_FOR = timedelta(days=1)  # a failed job is kept for months, and cannot be dismissed
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,19 @@ class Page:
     title: str
     url_name: str
     count_waiting: Callable[[], int] | None = None
+    only_edits: bool = False  # it has nothing for those who may not change it
+
+
+def _unacknowledged_alerts() -> int:
+    return Alert.objects.filter(acknowledged_at=None).count()
+
+
+def _boards_to_review() -> int:
+    return waiting_places().count()
+
+
+def _lately_failed_jobs() -> int:
+    return Job.objects.filter(state=Job.State.FAILED, due_at__gt=timezone.now() - _FAILURE_IS_NEWS_FOR).count()
 
 
 # A section's name is also that of its icon in `static/icons.svg`.
@@ -27,7 +45,7 @@ SECTIONS: dict[str, list[Page]] = {
         Page("Dashboard", "home"),
         Page("Tally", "tally"),
         Page("Rollers", "rollers"),
-        Page("Alerts", "alerts"),
+        Page("Alerts", "alerts", _unacknowledged_alerts),
         Page("Reports", "reports"),
     ],
     "Boards": [
@@ -36,7 +54,7 @@ SECTIONS: dict[str, list[Page]] = {
         Page("Upload", "upload"),
     ],
     "Review": [
-        Page("Queue and audit", "review"),
+        Page("Queue and audit", "review", _boards_to_review),
         Page("Gallery", "gallery"),
         Page("Defect book", "book"),
         Page("Import and export", "labels"),
@@ -45,13 +63,13 @@ SECTIONS: dict[str, list[Page]] = {
         Page("Lines", "lines"),
         Page("Shifts", "shifts"),
         Page("Rules", "rules"),
-        Page("Defect classes", "classes"),
-        Page("Species", "species"),
+        Page("Defects", "classes", only_edits=True),
+        Page("Species", "species", only_edits=True),
         Page("Models", "models"),
     ],
     "System": [
         Page("Status", "system"),
-        Page("Jobs", "jobs"),
+        Page("Jobs", "jobs", _lately_failed_jobs),
         Page("Storage", "storage"),
         Page("Audit log", "changes"),
         Page("Users", "users"),
@@ -80,7 +98,7 @@ class Menu:
 
 def menu_for(user: User, path: str) -> Menu:
     """Return the menu that a user sees at an address."""
-    urls = {page: reverse(page.url_name) for pages in SECTIONS.values() for page in pages if _may_read(user, page)}
+    urls = {page: reverse(page.url_name) for pages in SECTIONS.values() for page in pages if _may_use(user, page)}
     above = (page for page, url in urls.items() if path == url or path.startswith(f"{url}/"))
     current = max(above, key=lambda page: len(urls[page]), default=None)
     sections, current_pages = [], []
@@ -97,8 +115,9 @@ def menu_for(user: User, path: str) -> Menu:
     return Menu(sections, current_pages)
 
 
-def _may_read(user: User, page: Page) -> bool:
-    role = ACCESS.get(page.url_name, UNLISTED).read
+def _may_use(user: User, page: Page) -> bool:
+    access = ACCESS.get(page.url_name, UNLISTED)
+    role = access.change if page.only_edits else access.read
     return role is None or user.has_role(role)
 
 

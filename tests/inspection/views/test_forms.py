@@ -34,6 +34,7 @@ MAKE_SOMETHING_NEW = {
     ("users", "username"),
     ("reports", "shift-moment"),
     ("reports", "batch-batch"),
+    ("reports", "pull-batch"),
     ("reports", "claim-supplier"),
 }
 
