@@ -16,7 +16,7 @@ from django.db import connection, transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from inspection.grading.rules import Rules
+from inspection.grading.template import TEMPLATE
 from inspection.judging.rule_sets import save_rules
 from inspection.models import Batch, Board, Inspection, Line, Mark, RuleSet, Shift, Summary, User
 from inspection.storage.model_store import damage_model
@@ -37,7 +37,7 @@ _RECENT = timedelta(days=7)  # the boards that the review queue looks at
 
 def fill(incoming, count):
     """Store about `count` boards. The last two batches are a tenth of a shift and a whole one, with their own rules."""
-    rules = Rules(prices=dict.fromkeys(Rules().lengths_mm, 200.0))
+    rules = replace(TEMPLATE, currency="€")
     draw = random.Random(0)
     save_rules(rules, None)
     for name in ("Tenth", "Shift"):

@@ -36,11 +36,11 @@ def _register_jobs() -> None:
 def _register_steps() -> None:
     """A pending change stores only the name of its step, and a worker looks the step up by that."""
     from inspection.intake import sorting
-    from inspection.intake.changes import batch_cameras, batches, calibration, erasing
+    from inspection.intake.changes import batch_cameras, batch_rules, batches, calibration, erasing
     from inspection.intake.changes.pending_changes import register_steps
     from inspection.intake.lines import line_removal, production_runs
 
-    for module in (batch_cameras, batches, calibration, erasing, line_removal, production_runs, sorting):
+    for module in (batch_cameras, batch_rules, batches, calibration, erasing, line_removal, production_runs, sorting):
         register_steps(*module.STEPS)
 
 

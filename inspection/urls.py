@@ -18,6 +18,7 @@ from inspection.views.intake import (
 from inspection.views.line import decisions, screen
 from inspection.views.results import alerts, dashboard, reports, rollers, rules, tally, targets
 from inspection.views.review import boards, corrections, gallery, label_files, pictures, queue
+from inspection.views.rules import editing, strengths, use
 
 from .views import accounts, jobs, search, tokens
 
@@ -83,10 +84,13 @@ urlpatterns = [
     path("tiles/<int:inspection_id>/<int:face>/<int:level>/<int:column>.jpg", pictures.tile, name="tile"),
     path("faces/<int:inspection_id>/<int:face>.jpg", face_directions.face_picture, name="face-picture"),
     path("previews/<int:verdict_id>.jpg", pictures.preview, name="preview"),
-    path("rules", rules.rule_set_list, name="rules"),
-    path("rules/new", rules.rule_set_page, name="rule-set-new"),
-    path("rules/<int:rule_set_id>", rules.rule_set_page, name="rule-set"),
-    path("rules/strength/<int:tenths>.jpg", rules.strength_picture, name="strength"),
+    path("rules", editing.rule_set_list, name="rules"),
+    path("rules/new", editing.rule_set_page, name="rule-set-new"),
+    path("rules/<int:rule_set_id>", editing.rule_set_page, name="rule-set"),
+    path("rules/upload", use.upload, name="rule-set-upload"),
+    path("rules/<int:rule_set_id>/download", use.download, name="rule-set-download"),
+    path("rules/<int:rule_set_id>/apply", use.apply, name="rule-set-apply"),
+    path("rules/strength/<int:tenths>.jpg", strengths.strength_picture, name="strength"),
     path("rollers", rollers.rollers_page, name="rollers"),
     path("rollers/new", rollers.edit_roller, name="roller-new"),
     path("rollers/unnamed", rollers.source_page, name="source"),

@@ -6,12 +6,14 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from inspection import inspect_command
-from inspection.judging import inspecting
+from inspection.grading.rule_files import NamedRules
+from inspection.judging import inspecting, rule_sets
 from inspection.vision.inspector import Inspector
 from inspection.vision.nets.model_folder import STARTER_FOLDER
 from inspection.vision.nets.runtime import load_model
 
-from .installation import Installation
+from .installation import Installation, one_grade_folder
+from .one_grade import one_grade_rules
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -93,6 +95,13 @@ def pictures_may_be_reused(request, monkeypatch):
 @pytest.fixture
 def repeats_are_found():
     """Makes a picture under several board names need a look, as it does outside the tests."""
+
+
+@pytest.fixture
+def one_grade(monkeypatch):
+    """Starts the test's database, and any `installation`, with a set "Standard" of one grade and not the template."""
+    monkeypatch.setattr(rule_sets, "INITIAL_RULES", NamedRules("Standard", one_grade_rules()))
+    monkeypatch.setattr(Installation, "empty_folder", staticmethod(one_grade_folder))
 
 
 @pytest.fixture

@@ -71,7 +71,21 @@ def migrated_folder():
     return folder / "data"
 
 
+@cache
+def one_grade_folder():
+    """The same, with a rule set of one grade in place of the template."""
+    folder = migrated_folder().with_name("one-grade")
+    shutil.copytree(migrated_folder(), folder)
+    Installation(folder).shell(
+        "from inspection.judging.rule_sets import save_rules; from tests.one_grade import one_grade_rules; "
+        "save_rules(one_grade_rules(), None, RuleSet.objects.create(name='Standard', is_default=True))"
+    )
+    return folder
+
+
 class Installation:
+    empty_folder = staticmethod(migrated_folder)
+
     def __init__(self, data, **environment):
         self.data, self.log = data, data.with_suffix(".log")
         inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
@@ -90,7 +104,7 @@ class Installation:
         if not (
             self.data.exists() or self.environment.get("DATABASE_URL") or self.data.parent.name.startswith(_MIGRATED)
         ):
-            shutil.copytree(migrated_folder(), self.data)
+            shutil.copytree(self.empty_folder(), self.data)
 
     def command(self, *arguments, script="manage.py"):
         return [sys.executable, str(ROOT / script), *map(str, arguments)]

@@ -43,11 +43,19 @@ class EditRows(forms.BaseFormSet):
             options = options | {"initial": None}
         super().__init__(data, **options)
         seen = read_seen(self.data, self.prefix)
-        if _are_rows(seen) and seen != self._stored and (sent := self._sent()) is not None:
-            self._merge(seen, sent)
+        if _are_rows(seen):
+            names = self._unsent.empty_form.fields  # a table's columns may have changed since it was shown
+            seen = [{name: row.get(name, []) for name in names} for row in seen]
+            if seen != self._stored and (sent := self._sent()) is not None:
+                self._merge(seen, sent)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the stored rows were changed after the page was shown."""
+        return bool(self._note)
 
     def is_valid(self) -> bool:
-        return super().is_valid() and not self._note
+        return super().is_valid() and not self.is_outdated
 
     @cached_property
     def management_form(self) -> Any:

@@ -25,6 +25,7 @@ class OverrideForm(EditForm, forms.Form):
         widget=forms.RadioSelect,
         error_messages={"required": "Choose a verdict."},
     )
+    grade = forms.ChoiceField(label="Grade", required=False)
     keep_start_mm = NumberField(label="For a trim, keep from", required=False, max_value=_LONGEST_MM)
     keep_end_mm = NumberField(label="to", required=False, max_value=_LONGEST_MM)
     reason = forms.CharField(max_length=500, error_messages={"required": "Give a reason."})
@@ -32,13 +33,22 @@ class OverrideForm(EditForm, forms.Form):
     def __init__(self, data: Any, board: Board) -> None:
         assert board.verdict
         verdict = board.verdict
-        initial: dict[str, object] = {}
+        grades = verdict.rules.grade_names
+        initial: dict[str, object] = {"grade": verdict.value.grade or grades[-1]}
         if verdict.override:
-            initial = {"outcome": verdict.outcome, "reason": verdict.override.reason}
+            initial |= {"outcome": verdict.outcome, "reason": verdict.override.reason}
             initial |= {"keep_start_mm": verdict.keep_start_mm, "keep_end_mm": verdict.keep_end_mm}
         super().__init__(data, initial=initial)
+        self.fields["grade"].choices = [(name, name) for name in grades]  # type: ignore[attr-defined]
+        if len(grades) == 1:
+            del self.fields["grade"]
         self._signature, self._length_mm = board.signature, verdict.inspection.length_mm or _LONGEST_MM
         self.keep_mm: tuple[int, int] | None = None
+
+    @property
+    def chosen_grade(self) -> str:
+        """The grade of a valid form. A rejected board has none, and with one grade there is nothing to choose."""
+        return "" if self.cleaned_data["outcome"] == "reject" else self.cleaned_data.get("grade", "")
 
     def clean(self) -> None:
         values = self.cleaned_data

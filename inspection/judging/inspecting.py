@@ -29,6 +29,7 @@ from inspection.vision.pipeline import InspectionRequest
 from inspection.vision.reasons import Code, ReviewReason, sentences
 from inspection.vision.results import BoardResult, pack
 
+from .declared import changes_verdicts
 from .repeats import boards_with_same_pictures
 from .rule_sets import have_same_rules, rules_by_goods
 from .verdicts import record_verdict
@@ -61,9 +62,13 @@ def replaces_own_lengths(before: Goods, after: Goods) -> bool:
 
 
 def needs_judging(before: Goods, after: Goods) -> bool:
-    """Tell whether the corrected goods have other rules or another declared size."""
+    """Tell whether the corrected goods have other rules, or are declared otherwise in a way that the rules heed."""
     is_resized = (before.length_mm, before.width_mm) != (after.length_mm, after.width_mm)
-    return is_resized or not have_same_rules(before, after)
+    return (
+        is_resized
+        or not have_same_rules(before, after)
+        or changes_verdicts(before, after, rules_by_goods()(after).value)
+    )
 
 
 def queue_for_judging(boards: QuerySet[Board], urgent: bool = False) -> None:

@@ -57,15 +57,23 @@ def counted_prices(rules: RuleSetVersion) -> RuleSetVersion | None:
     So all stored money is in one currency, and can be added up.
     """
     priced = rules.price_list()
-    return priced if priced.prices and name_key(priced.currency) == name_key(Mill.current().currency) else None
+    return priced if priced.has_prices and name_key(priced.currency) == name_key(Mill.current().currency) else None
 
 
 def worth(priced: RuleSetVersion | None, length_mm: int, lost_mm: int) -> tuple[float | None, float | None, bool]:
     """Return what the board would fetch if sound, what its faults take from that, and whether by the cubic metre."""
     if not (priced and length_mm):
         return None, None, False
-    sound = priced.value.worth(length_mm)
-    return sound, sound - priced.value.worth(length_mm - lost_mm), priced.per_cubic_metre
+    sound = _worth(priced, length_mm)
+    return sound, sound - _worth(priced, length_mm - lost_mm), priced.per_cubic_metre
+
+
+def _worth(priced: RuleSetVersion, sound_mm: int) -> float:
+    """Return what a sound piece fetches. One shorter than all that are sold has the price of the shortest."""
+    grade = priced.value.grades[0]
+    lengths_mm = [length_mm for length_mm in grade.prices if length_mm <= sound_mm]
+    worths = (length_mm * grade.prices[length_mm] for length_mm in lengths_mm)
+    return max(worths, default=sound_mm * grade.prices[min(grade.prices)]) / 1000
 
 
 def _marks(board: Board, verdict: Verdict, result: BoardResult, classes: Classes) -> list[Mark]:

@@ -9,6 +9,8 @@ from django.db import transaction
 
 from inspection.grading import verdict as judging
 from inspection.grading.costs import costs
+from inspection.grading.given_verdicts import given_pieces
+from inspection.grading.grades import Declared, Rules
 from inspection.labels.annotation_state import Item, accepted_findings, board_items
 from inspection.labels.revisions import Images, newest_revision
 from inspection.mill.classes import defect_classes
@@ -23,16 +25,24 @@ from inspection.vision.imaging.strip import Strip
 from inspection.vision.pipeline import load_pictures
 from inspection.vision.reasons import Code
 from inspection.vision.results import BoardResult, Finding, Identification, pack
+from inspection.vision.units import metres
 
-from .override_spans import has_lost_its_span, kept_span
-from .review_state import live_override, settle_review
+from .declared import declared_of
+from .override_spans import kept_span
+from .review_state import live_override, settle_review, why_lapsed
 from .summaries import summarise
+
+
+def judge_board(board: Board, result: BoardResult, rules: RuleSetVersion, classes: Classes) -> judging.Judgement:
+    """Judge a result of a stored board, with the size and species that its batch declares."""
+    return judging.judge(result, rules.value, classes, declared_of(board.batch, rules.value))
 
 
 def record_verdict(inspection: Inspection, result: BoardResult, rules: RuleSetVersion, classes: Classes) -> Verdict:
     """Store the model's own verdict. It becomes current, with any corrections that the board has."""
-    verdict = judging.judge(result, rules.value, classes)
-    row = _save(inspection, rules, result, verdict, cause=_cause(result, verdict, rules))
+    declared = declared_of(inspection.board.batch, rules.value)
+    verdict = judging.judge(result, rules.value, classes, declared)
+    row = _save(inspection, rules, result, verdict, cause=_cause(result, verdict, rules, declared))
     Board.objects.filter(pk=inspection.board_id).update(verdict=row)
     if inspection.board.revisions.exists() or inspection.board.overrides.exists():
         settle_verdict(inspection.board_id)
@@ -57,15 +67,15 @@ def settle_verdict(board_id: int) -> None:
     revision = newest if newest and newest.corrects else None
     override = live_override(board, inspection)
     row, result = own, inspection.result
-    settle_review(board, inspection, result)
+    settle_review(board, inspection, result, own.rules.value)
     if newest and newest.blind_answer and newest.is_audited:
         _score_audit(board, own, newest.blind_answer["images"], classes)
     if revision or override:
         if revision:
             result = corrected_result(board, inspection, revision.images, classes, revision.species)[0]
-        verdict = judging.judge(result, own.rules.value, classes)
+        verdict = judge_board(board, result, own.rules, classes)
         if override:
-            verdict = _overridden(verdict, override, inspection)
+            verdict = _overridden(verdict, override, inspection, own.rules.value)
         packed = pack(result) if revision else None
         row = _save(
             inspection, own.rules, result, verdict, revision=revision, override=override, packed=packed, cause=own.cause
@@ -75,13 +85,16 @@ def settle_verdict(board_id: int) -> None:
 
 
 @transaction.atomic
-def override_verdict(board: Board, author: User, outcome: str, reason: str, keep_mm: tuple[int, int] | None) -> None:
+def override_verdict(
+    board: Board, author: User, outcome: str, reason: str, keep_mm: tuple[int, int] | None, grade: str = ""
+) -> None:
     """Set a person's verdict in place of the rules'. An empty outcome takes an override back."""
     start_mm, end_mm = keep_mm or (None, None)
     board.overrides.create(
         signature=board.signature,
         author=author,
         outcome=outcome,
+        grade=grade,
         reason=reason,
         keep_start_mm=start_mm,
         keep_end_mm=end_mm,
@@ -135,14 +148,27 @@ def _strip(board: Board, inspection: Inspection, face: str) -> Strip | None:
     return prepare_face(pictures, board.setup, face, mm_per_px).strip
 
 
-def _overridden(verdict: judging.Judgement, override: Override, inspection: Inspection) -> judging.Judgement:
+def _overridden(
+    verdict: judging.Judgement, override: Override, inspection: Inspection, rules: Rules
+) -> judging.Judgement:
+    """Put a person's verdict in the place of the rules'. With no grade of its own, it has theirs or else the lowest."""
     reason = f"Set by {override.author.username}: {override.reason}"
-    if has_lost_its_span(override, inspection):
-        lost = "The camera set-up has changed since this board's trim was set, and the trim no longer fits its faces."
-        return judging.Judgement("review", f"{lost} {reason}", None, verdict.faults)
+    if lapse := why_lapsed(override, inspection, rules):
+        return judging.Judgement("review", f"{lapse} {reason}", None, verdict.faults)
     if keep := kept_span(override, inspection):
-        reason += f" (keep {judging.metres(keep[0])} to {judging.metres(keep[1])} m)"
-    return judging.Judgement(cast(judging.Outcome, override.outcome), reason, keep, verdict.faults)
+        reason += f" (keep {metres(keep[0])} to {metres(keep[1])} m)"
+    grade = override.grade or verdict.grade or rules.grades[-1].name
+    pieces = given_pieces(rules, override.outcome, grade, keep, inspection.length_mm)
+    is_unmeasured = override.outcome == "accept" and inspection.length_mm is None  # it is sold, in an unknown length
+    return judging.Judgement(
+        cast(judging.Outcome, override.outcome),
+        reason,
+        keep,
+        verdict.faults,
+        pieces=pieces,
+        grade=grade if pieces or is_unmeasured else None,
+        value=rules.value_of(pieces, inspection.length_mm or 0),
+    )
 
 
 def _save(
@@ -156,6 +182,10 @@ def _save(
         reason=verdict.reason,
         keep_start_mm=start_mm,
         keep_end_mm=end_mm,
+        grade=verdict.grade,
+        pieces=verdict.pieces,
+        worth=verdict.value,
+        diverted=verdict.diverted,
         faults=verdict.faults,
         rule=verdict.rule,
         decider=verdict.decider,
@@ -164,10 +194,10 @@ def _save(
     )
 
 
-def _cause(result: BoardResult, verdict: judging.Judgement, rules: RuleSetVersion) -> str:
+def _cause(result: BoardResult, verdict: judging.Judgement, rules: RuleSetVersion, declared: Declared) -> str:
     """Name the board's first review reason, or else the class of the unsure finding that its verdict hangs on."""
     if verdict.outcome != "review":
-        finding = judging.hangs_on(result, rules.value)
+        finding = judging.hangs_on(result, rules.value, declared)
         return finding.defect if finding else ""
     return (result.review_reasons[0].code if result.review_reasons else Code.NOT_MEASURED).name
 
@@ -175,7 +205,7 @@ def _cause(result: BoardResult, verdict: judging.Judgement, rules: RuleSetVersio
 def _score_audit(board: Board, own: Verdict, answer: Images, classes: Classes) -> None:
     """Score the model against the auditor's blind answer, whatever has been done to the labels since."""
     truth = corrected_result(board, own.inspection, answer, classes)[0]
-    right = judging.judge(truth, own.rules.value, classes)
+    right = judge_board(board, truth, own.rules, classes)
     if right.outcome == "review":
         return
     is_bad = right.outcome != "accept"

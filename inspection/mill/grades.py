@@ -1,11 +1,16 @@
 """Look up the names of the mill's grades."""
 
 from inspection.formats.values.names import name_key, tidy_name
+from inspection.models import RuleSetVersion
 
 
 def grade_names() -> dict[str, int]:
     """Return the name of every grade that a rule set has had, with its rank there. The best has rank 0."""
-    return {"Standard": 0}
+    ranks: dict[str, int] = {}
+    for version in RuleSetVersion.objects.order_by("-id").only("document"):
+        for rank, name in enumerate(version.grade_names):
+            ranks[name] = min(rank, ranks.get(name, rank))
+    return dict(sorted(ranks.items(), key=lambda pair: pair[1]))
 
 
 def grade_as_known(typed: str) -> str:

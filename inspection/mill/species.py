@@ -9,8 +9,12 @@ from inspection.models import Species
 def species_named(text: str) -> Species:
     """Return the species of that name or title, in any spelling. A new one is added as it is spelt."""
     name = tidy_name(text)
-    known = next((row for row in Species.objects.all() if name_key(name) in _spellings(row)), None)
-    return known or Species.objects.get_or_create(name=name, defaults={"title": name})[0]
+    return known_species(name) or Species.objects.get_or_create(name=name, defaults={"title": name})[0]
+
+
+def known_species(text: str) -> Species | None:
+    """Return the species of that name or title, in any spelling, if the mill has one."""
+    return next((row for row in Species.objects.all() if name_key(text) in _spellings(row)), None)
 
 
 def species_titles() -> Callable[[str], str]:

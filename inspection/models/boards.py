@@ -58,6 +58,8 @@ class Batch(Cameras, Goods, Summed):
     is_being_erased = models.BooleanField(default=False, db_default=False)  # so it can no longer be restored
     # Set if it only holds a board that was removed from that batch, until the board is restored or erased.
     taken_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    # Set if a person has applied a rule set to it in place of that of its goods.
+    chosen_rules = models.ForeignKey("RuleSet", models.SET_NULL, null=True, blank=True, related_name="+")
     known_species = models.CharField(max_length=200, blank=True)  # labels every board that has no species of its own
     species_split = models.CharField(max_length=5, blank=True)  # of the whole batch, from its first such label on
     synthetic = models.BooleanField(default=False, db_index=True)

@@ -8,6 +8,9 @@ from django.conf import settings
 from django.db import models
 
 from inspection.grading import verdict
+from inspection.grading.given_verdicts import given_pieces
+from inspection.grading.grades import Piece
+from inspection.grading.solving import Diversion
 from inspection.vision.results import BoardResult, Finding, unpack
 
 from .boards import Board
@@ -51,6 +54,7 @@ class Override(models.Model):
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT)
     created_at = models.DateTimeField(auto_now_add=True)
     outcome = models.CharField(max_length=6, blank=True)  # empty takes the last one back
+    grade = models.CharField(max_length=40, blank=True, default="", db_default="")  # empty leaves it to the rules
     reason = models.TextField(blank=True)
     keep_start_mm = models.IntegerField(null=True)
     keep_end_mm = models.IntegerField(null=True)
@@ -72,6 +76,11 @@ class Verdict(models.Model):
     reason = models.TextField()
     keep_start_mm = models.IntegerField(null=True)
     keep_end_mm = models.IntegerField(null=True)
+    # These four are null in a verdict from before there were grades, so read them through `value`.
+    grade = models.CharField(max_length=40, null=True)  # noqa: DJ001 - of the most valuable piece, if there is one
+    pieces = models.JSONField(null=True)  # the start, end and grade of each that is sold
+    worth = models.FloatField(null=True)  # price times metres, at the prices of `rules`
+    diverted = models.CharField(max_length=20, null=True)  # noqa: DJ001 - the code of the rule that did so
     faults = models.JSONField()  # indexes into the findings of `result`
     rule = models.TextField(blank=True)  # the one that decided, in words
     decider = models.IntegerField(null=True)  # and the index of the finding
@@ -106,11 +115,27 @@ class Verdict(models.Model):
 
     @property
     def value(self) -> verdict.Judgement:
+        """The whole verdict. One from before there were grades is in the only grade of its rules."""
         keep = None
         if self.keep_start_mm is not None and self.keep_end_mm is not None:
             keep = self.keep_start_mm, self.keep_end_mm
+        if self.pieces is None:
+            rules, length_mm = self.rules.value, self.inspection.length_mm
+            pieces = given_pieces(rules, self.outcome, rules.grades[0].name, keep, length_mm)
+            grade, worth = rules.main_grade(pieces), rules.value_of(pieces, length_mm or 0)
+        else:
+            pieces, grade, worth = tuple(map(Piece._make, self.pieces)), self.grade, self.worth or 0.0
         return verdict.Judgement(
-            cast(verdict.Outcome, self.outcome), self.reason, keep, tuple(self.faults), self.rule, self.decider
+            cast(verdict.Outcome, self.outcome),
+            self.reason,
+            keep,
+            tuple(self.faults),
+            self.rule,
+            self.decider,
+            pieces,
+            grade,
+            worth,
+            cast(Diversion, self.diverted or ""),
         )
 
 

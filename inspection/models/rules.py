@@ -6,7 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from inspection.grading.rules import Limit, Rules
+from inspection.grading.grades import Rules
+from inspection.grading.rule_files import from_document
 
 from .names import NameField
 
@@ -51,11 +52,7 @@ class RuleSetVersion(models.Model):
     number = models.IntegerField()
     created_at = models.DateTimeField(auto_now_add=True)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
-    lengths_mm = models.JSONField()
-    limits = models.JSONField()
-    prices = models.JSONField(default=list)  # of each length in turn, or none
-    currency = models.CharField(max_length=8, default="€")  # of those prices
-    per_cubic_metre = models.BooleanField(default=True)  # or else per metre
+    document = models.JSONField()  # the rules, in the form of a downloaded file
     reprices = models.BooleanField(default=False)  # its prices also value the boards of earlier versions
 
     class Meta:
@@ -67,9 +64,30 @@ class RuleSetVersion(models.Model):
 
     @cached_property
     def value(self) -> Rules:
-        limits = tuple(Limit(**limit) for limit in self.limits)
-        return Rules(limits, tuple(self.lengths_mm), dict(zip(self.lengths_mm, self.prices, strict=False)))
+        return from_document(self.document)
+
+    @property
+    def has_prices(self) -> bool:
+        """Whether its prices are the mill's own. Relative ones are never shown as money."""
+        return bool(self.currency)
+
+    @property
+    def currency(self) -> str:
+        return self.document["currency"]
+
+    @property
+    def per_cubic_metre(self) -> bool:
+        return self.document["per_cubic_metre"]
+
+    @property
+    def grade_names(self) -> list[str]:
+        return [grade["name"] for grade in self.document["grades"]]
+
+    def can_price(self, other: "RuleSetVersion") -> bool:
+        """Tell whether this version has a price for every grade of the other."""
+        return set(other.grade_names) <= set(self.grade_names)
 
     def price_list(self) -> "RuleSetVersion":
         """Return the version that puts a value on the boards that this one judged."""
-        return self.rule_set.versions.filter(number__gt=self.number, reprices=True).order_by("number").last() or self
+        later = RuleSetVersion.objects.filter(rule_set=self.rule_set_id, number__gt=self.number, reprices=True)
+        return next((version for version in later.order_by("-number") if version.can_price(self)), self)

@@ -22,7 +22,7 @@ _RECENT = timedelta(days=7)
 def audited_classes() -> list[str]:
     """Return the networks' classes that can decide a verdict. An auditor need not outline a hundred knots."""
     rule_sets = default_rule_set(), *RuleSet.objects.filter(is_default=False)
-    limited = {name for rule_set in rule_sets for name in rule_set.newest.value.least_mm}
+    limited = {name for rule_set in rule_sets for name in rule_set.newest.value.limited_classes}
     deciding = Q(kind="periodic") | Q(name__in=limited)
     return list(DefectClass.objects.filter(deciding).exclude(name__in=MEASURED_CLASSES).values_list("name", flat=True))
 

@@ -31,7 +31,9 @@ def overlooked(model: TrainedModel, rules: RuleSetVersion) -> list[str]:
     strip_models = TrainedModel.with_deleted.filter(task="damage", card__network=STRIP)
     findable = {name for other in strip_models for name in other.classes}
     classes = defect_classes()
-    return [classes(name).title for name in rules.value.least_mm if name in findable and name not in model.classes]
+    return [
+        classes(name).title for name in rules.value.limited_classes if name in findable and name not in model.classes
+    ]
 
 
 @register.simple_tag

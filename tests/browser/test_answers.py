@@ -1,8 +1,11 @@
 """What the manager asks of the home page, the rules and the reports."""
 
+import pytest
 from playwright.sync_api import expect
 
 from .manager import sign_in
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 FILL = """
 from datetime import timedelta

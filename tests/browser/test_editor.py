@@ -10,6 +10,8 @@ from tests.installation import wait_for
 
 from .manager import create_account, sign_in, view
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 @pytest.fixture
 def editor(page, installation, tmp_path):

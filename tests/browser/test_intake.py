@@ -12,6 +12,8 @@ from tests.inspection.intake.channels import zipped
 
 from .manager import DONE, drop, give_scale, send
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def test_zip_files_with_images_as_people_bring_them(signed_in, installation, tmp_path):
     page, files = signed_in, {f"shift/{name}": data for name, data in images.bad_and_good().items()}

@@ -10,6 +10,8 @@ from tests.installation import wait_for
 
 from .manager import DONE, drop, give_scale, send, view
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def test_from_the_first_link_to_six_real_boards(signed_in, real_data):
     page = signed_in

@@ -4,14 +4,16 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from inspection.forms.rules.rows import column_key
 from inspection.intake.new_boards import line_named
-from inspection.judging.rule_sets import rules_by_goods
+from inspection.judging.rule_sets import rules_by_goods, save_rules
 from inspection.judging.verdicts import record_verdict
 from inspection.mill.classes import defect_classes
 from inspection.models import Batch, Board, Inspection, RuleSet
 from inspection.vision.geometry import Affine, corners
 from inspection.vision.reasons import Code, ReviewReason
 from inspection.vision.results import BoardResult, Face, Finding, Identification, Placement, pack
+from tests.one_grade import one_grade_rules
 
 MONDAY = datetime(2026, 6, 1, 8, tzinfo=UTC)
 BLURRED = (ReviewReason(Code.BLURRED, "Blurred."),)
@@ -44,7 +46,7 @@ def batch(line="Line 1", **fields):
 def customer_who_tolerates(strength):
     """Returns a batch for a new customer, whose rules allow roller marks up to that strength."""
     name, limits = f"Up to {strength}", [{"defect": "roller_marks", "above_strength": strength}]
-    RuleSet.objects.create(name=name, customers=[name]).versions.create(number=1, lengths_mm=[1800], limits=limits)
+    save_rules(one_grade_rules(limits, [1800]), None, RuleSet.objects.create(name=name, customers=[name]))
     return batch(customer=name)
 
 
@@ -62,9 +64,21 @@ def store(into, *results, time=MONDAY, step=timedelta(seconds=10), **fields):
 
 
 def rules_form(limits, lengths, **fields):
-    """`limits` are dicts of a row's boxes; `lengths` maps each to its price, or to nothing."""
-    rows = {"limit": limits, "length": [{"length_mm": mm, "price": price} for mm, price in lengths.items()]}
-    form = {"name": "Standard", "per_cubic_metre": "True", "currency": "€"} | fields
+    """Fills in the page of a set of one grade.
+
+    Each of `limits` has a row's `defect`, how many are allowed `per_metre`, and its other boxes. `lengths` maps each
+    length to its price, or to nothing.
+    """
+    column = column_key("Standard")
+    rows = {
+        "grade": [{"column": column, "place": 0, "name": "Standard", "price": 1}],
+        "limit": [
+            row | {"classes": row["defect"], "measure": "count_per_metre", column: row.get("per_metre", "none")}
+            for row in limits
+        ],
+        "length": [{"length_mm": mm, column: price} for mm, price in lengths.items()],
+    }
+    form = {"name": "Standard", "prices_are": "m3" if any(lengths.values()) else "relative", "currency": "€"} | fields
     for prefix, own in rows.items():
         form |= {f"{prefix}-TOTAL_FORMS": len(own), f"{prefix}-INITIAL_FORMS": 0}
         form |= {f"{prefix}-{n}-{name}": value for n, row in enumerate(own) for name, value in row.items()}

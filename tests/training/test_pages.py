@@ -16,6 +16,8 @@ from training.models import Run
 
 from .models import blind_to_marks, model_zip, send_model, with_weights
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 @pytest.fixture
 def marked(db, tmp_path):

@@ -18,6 +18,8 @@ from training.engine.patches import patch_run
 from training.models import Run
 from training.runs.origins import set_origin
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 MARKS_MM = 1500, 2500
 
 

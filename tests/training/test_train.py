@@ -30,6 +30,8 @@ from training.runs.queueing import create_run
 
 from .data import KNOTS, write_labelled
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def new_run(start=None):
     return create_run(Run(task="damage", network="strip", minutes=1, seed=0, start=start), Batch.objects.all())

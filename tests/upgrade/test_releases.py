@@ -23,7 +23,13 @@ go_on()
 assert Summary.objects.count() == Board.with_deleted.count()
 cut_by_rules = Board.objects.filter(verdict__outcome__in=["trim", "reject"], verdict__override=None)
 assert all(board.verdict.rule for board in cut_by_rules)
-assert "Roller marks: none stronger than" in client.get("/rules").content.decode()
+assert all(len(version.value.grades) == 1 for version in RuleSetVersion.objects.all())
+assert b"stronger than" in client.get(RuleSet.objects.first().get_absolute_url()).content
+from inspection.judging.verdicts import judge_board
+from inspection.mill.classes import defect_classes
+for board in Board.objects.filter(verdict__override=None):
+    old, again = board.verdict.value, judge_board(board, board.verdict.result, board.verdict.rules, defect_classes())
+    assert (again.outcome, again.pieces, again.grade) == (old.outcome, old.pieces, old.grade), (old, again)
 pages = [row.get_absolute_url() for rows in (Batch, Board, Run, TrainedModel) for row in rows.objects.all()]
 for page in [*pages, "/", "/rollers", "/batches", "/boards", "/models", "/models/train", "/models/comparison"]:
     assert client.get(page).status_code == 200, page
@@ -36,11 +42,13 @@ assert BoardQuery(Selection()).totals.lost_mm == sum(board.summary.lost_mm for b
 """
 HAS_LIMITS_ON_MISSING_WOOD = """
 from inspection.vision.classes import MEASURED_CLASSES
-from inspection.grading.rules import Limit
+from inspection.grading.limits import Limit
+from dataclasses import replace
 for rule_set in RuleSet.objects.all():
     before, newest = list(rule_set.versions.order_by("number"))[-2:]
-    assert newest.value.limits == (*before.value.limits, *map(Limit, MEASURED_CLASSES))
-    assert (newest.prices, newest.lengths_mm, newest.currency) == (before.prices, before.lengths_mm, before.currency)
+    (grade,) = before.value.grades
+    limits = (*grade.limits, *(Limit((name,)) for name in MEASURED_CLASSES))
+    assert newest.value == replace(before.value, grades=(replace(grade, limits=limits),))
     assert not Verdict.objects.filter(rules=newest).exists()
 assert DefectClass.objects.filter(name__in=MEASURED_CLASSES).count() == len(MEASURED_CLASSES)
 """
@@ -74,6 +82,20 @@ assert (whole.boards, whole.accept, whole.trim, whole.reject, whole.lost_mm) == 
 assert round(whole.lost_money, 2) == 3.6
 titles = dict(DefectClass.objects.values_list("name", "title"))
 assert (titles["live_knot"], titles["knot_with_crack"]) == ("Sound knot", "Split knot")  # the mill chose the second
+from tests.actions import work
+from tests.inspection.views.pages import open_form
+from inspection.intake.changes.batch_rules import apply_rule_set
+def verdicts():
+    return {board.name: (board.verdict.outcome, board.verdict.value.pieces) for board in Board.objects.all()}
+before = verdicts()
+assert before["planed"] == ("trim", ((0, 900, "Standard"),)) and before["waved"] == ("accept", before["planed"][1])
+for rule_set in RuleSet.objects.all():
+    assert open_form(client, rule_set.get_absolute_url(), "name").send().status_code == 302
+    assert rule_set.versions.count() == (2 if rule_set.name == "Panel" else 1)  # the form shows all that a set holds
+    apply_rule_set(rule_set, Batch.objects.filter(boards__verdict__rules__rule_set=rule_set).distinct())
+work()
+assert not Board.objects.filter(verdict__pieces=None).exists() and verdicts() == before
+assert round(BoardQuery(Selection()).totals.lost_money, 2) == 3.6
 """,
 }
 

@@ -13,13 +13,13 @@ from django.utils import timezone
 from inspection.alerts.incidents import acknowledge, watch_line
 from inspection.analysis.diagnosis import is_same_pitch
 from inspection.analytics.selection import Selection
-from inspection.grading.rules import Rules
+from inspection.grading.template import TEMPLATE
 from inspection.grading.verdict import judge
 from inspection.intake.new_boards import line_named
 from inspection.judging.rule_sets import save_rules
 from inspection.judging.verdicts import record_verdict
 from inspection.mill.classes import defect_classes
-from inspection.models import Batch, Board, Inspection, Line, Roller, RuleSet, RuleSetVersion
+from inspection.models import Batch, Board, Inspection, Line, Mill, Roller, RuleSet, RuleSetVersion
 from inspection.reports.issuing import issue_batch_report, issue_pull_list
 from inspection.vision.classes import Classes
 from inspection.vision.results import BoardResult, pack
@@ -42,9 +42,8 @@ def tell(originals: list[Board]) -> None:
     line, chance, classes = line_named(LINE), random.Random(0), defect_classes()
     start = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS)
     bad = _register(line)
-    prices = {length: 210.0 + length // 100 for length in Rules().lengths_mm}
     rule_set = RuleSet.objects.create(name="Synthetic rules", products=[PRODUCT], synthetic=True)
-    rules = save_rules(Rules(prices=prices), None, rule_set)
+    rules = save_rules(replace(TEMPLATE, currency=Mill.current().currency), None, rule_set)
     samples = [(board, board.verdict.inspection.result) for board in originals if board.verdict]
     kinds = [_kind(result, classes) for _, result in samples]
     for number in range(DAYS * len(_SHIFTS)):
@@ -82,7 +81,7 @@ def _register(line: Line) -> Roller:
 def _kind(result: BoardResult, classes: Classes) -> str:
     if any(finding.pitch_mm and is_same_pitch(finding.pitch_mm, BAD_PITCH_MM) for finding in result.findings):
         return "bad"
-    faults = {classes(result.findings[index].defect).kind for index in judge(result, Rules(), classes).faults}
+    faults = {classes(result.findings[index].defect).kind for index in judge(result, TEMPLATE, classes).faults}
     return "damaged" if faults - {"natural"} else "natural" if faults else "sound"
 
 

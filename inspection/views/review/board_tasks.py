@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from inspection.grading.verdict import OUTCOME_TITLES, SURE_SCORE, hangs_on, judge, place_in_words
-from inspection.judging.verdicts import corrected_result
+from inspection.grading.verdict import OUTCOME_TITLES, SURE_SCORE, hangs_on, place_in_words
+from inspection.judging.declared import declared_of
+from inspection.judging.verdicts import corrected_result, judge_board
 from inspection.labels.revisions import newest_revision
 from inspection.mill.classes import defect_classes
 from inspection.models import Board, QueuePlace, Verdict
@@ -44,7 +45,8 @@ def queue_context(board: Board) -> dict[str, Any]:
 def uncertain_finding(verdict: Verdict) -> dict[str, Any] | None:
     """Describe the finding that the verdict hangs on, with its index in the verdict's result."""
     result = verdict.result
-    if verdict.override_id or (finding := hangs_on(result, verdict.rules.value)) is None:
+    rules, batch = verdict.rules.value, verdict.inspection.board.batch
+    if verdict.override_id or (finding := hangs_on(result, rules, declared_of(batch, rules))) is None:
         return None
     title, place = defect_classes()(finding.defect).title.lower(), place_in_words(finding.start_mm, finding.end_mm)
     facts = [finding.face] if len(result.faces) > 1 else []
@@ -61,7 +63,7 @@ def verdict_by_imported_labels(board: Board, verdict: Verdict) -> dict[str, str]
         return None
     classes = defect_classes()
     result = corrected_result(board, verdict.inspection, revision.images, classes)[0]
-    theirs = judge(result, verdict.rules.value, classes)
-    if (theirs.outcome, theirs.keep_mm) == (verdict.outcome, verdict.value.keep_mm):
+    theirs = judge_board(board, result, verdict.rules, classes)
+    if (theirs.outcome, theirs.pieces) == (verdict.outcome, verdict.value.pieces):
         return None
     return {"title": OUTCOME_TITLES[theirs.outcome], "reason": theirs.reason}

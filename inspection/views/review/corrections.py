@@ -124,7 +124,9 @@ def override(request: HttpRequest, board_id: int) -> HttpResponse:
             messages.error(request, "Nothing was taken back, since the override has changed after you opened the page.")
     elif form.is_valid():
         values = form.cleaned_data
-        override_verdict(board, signed_in(request), values["outcome"], values["reason"], form.keep_mm)
+        override_verdict(
+            board, signed_in(request), values["outcome"], values["reason"], form.keep_mm, form.chosen_grade
+        )
     else:
         context = {"board": board, "verdict": board.verdict, "override_form": form, "back": back}
         return render(request, "boards/override.html", context)

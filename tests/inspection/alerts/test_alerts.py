@@ -16,6 +16,8 @@ from inspection.vision.results import CameraStatistics
 from tests import boards
 from tests.inspection.mill import BLURRED, MONDAY, batch, customer_who_tolerates, marks, result, store
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 SOUND, DAMAGED = result(), result(marks(3000, 4000))
 USUAL = ([SOUND] * 20 + [DAMAGED] + [SOUND] * 29) * 5
 STEP = timedelta(seconds=30)

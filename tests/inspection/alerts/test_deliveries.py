@@ -13,6 +13,8 @@ from tests.inspection.mill import MONDAY, batch, marks, result, store
 
 from .servers import Hook, Mail, serving
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 PAGE = "/alerts/delivery"
 
 

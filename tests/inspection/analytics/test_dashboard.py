@@ -10,7 +10,6 @@ from django.urls import reverse
 from openpyxl.utils.escape import unescape
 
 from inspection.formats.spreadsheet import write_excel
-from inspection.grading.rules import Rules
 from inspection.intake.changes.batches import delete_batch
 from inspection.judging.backfills import go_on
 from inspection.judging.inspecting import queue_boards
@@ -20,6 +19,9 @@ from inspection.models import Backfill, Board, DefectClass, Mark, Summary, User,
 from inspection.vision.pipeline import NO_SCALE
 from inspection.vision.results import BoardResult
 from tests.inspection.mill import BLURRED, MONDAY, batch, finding, marks, result, store
+from tests.one_grade import one_grade_rules
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 SOME = [result(), result(marks(3000, 4000)), result(finding("crack", 0, 400)), result(marks(1000, 4000, 25.0))]
 
@@ -39,7 +41,7 @@ def figures(manager, query=""):
 
 
 def price_all():
-    save_rules(Rules(prices=dict.fromkeys(Rules().lengths_mm, 200.0)), None, reprices=True)
+    save_rules(one_grade_rules(price=200.0), None, reprices=True)
 
 
 def test_the_figures_add_up_and_money_waits_for_prices(manager, boards):

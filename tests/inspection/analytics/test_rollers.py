@@ -16,6 +16,8 @@ from tests.actions import upload, work
 from tests.inspection.mill import MONDAY, batch, customer_who_tolerates, marks, result, store
 from tests.inspection.reports.test_reports import issue
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def register(manager, name, pitch=13.8, teeth=36, **fields):
     form = {"line": Line.objects.get().pk, "name": name, "diameter_mm": pitch * teeth / math.pi, "teeth": teeth}

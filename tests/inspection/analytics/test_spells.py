@@ -7,6 +7,8 @@ from inspection.analysis.episodes import episodes
 from inspection.analytics.rollers.onsets import spell_of
 from tests.inspection.mill import MONDAY
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 FIRST = int(MONDAY.timestamp()) // 900  # 11:00 in Finland
 
 

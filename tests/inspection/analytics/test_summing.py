@@ -35,7 +35,7 @@ from tests.inspection.mill import BLURRED, MONDAY, batch, marks, result, store
 
 CUT = result(marks(3000, 4000))
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("one_grade")]
 
 
 def test_every_column_that_is_summed_makes_a_note_when_it_changes():

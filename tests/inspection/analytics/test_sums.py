@@ -22,7 +22,6 @@ from inspection.analytics.sums import upkeep
 from inspection.analytics.totals import added
 from inspection.analytics.trends import trend
 from inspection.api.paging import Pages
-from inspection.grading.rules import Rules
 from inspection.intake.changes import batches
 from inspection.intake.changes.erasing import erase_batch
 from inspection.intake.lines.production_runs import declare
@@ -33,8 +32,11 @@ from inspection.models import Batch, Board, Line, Roller, Shift, StaleSpan, User
 from inspection.review import review_causes
 from inspection.storage import originals
 from tests.inspection.mill import BLURRED, MONDAY, batch, finding, marks, result, store
+from tests.one_grade import one_grade_rules
 
 from . import plain
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 START = datetime(2026, 10, 23, 20, tzinfo=UTC)  # daylight saving ends soon after
 CUT = result(marks(3000, 4000))
@@ -86,7 +88,7 @@ def change_something(draw):
     if not boards:
         return add_boards(draw)
     board, one = draw.choice(boards), draw.choice(own)
-    prices = dict.fromkeys(Rules().lengths_mm, draw.uniform(100, 300))
+    price = draw.uniform(100, 300)
     roller = Roller(line=one.line, name="R", diameter_mm=draw.choice([13.8, 14.1]) * 36 / math.pi, teeth=36)
     changes = [
         lambda: add_boards(draw),
@@ -94,7 +96,7 @@ def change_something(draw):
         lambda: queue_boards(draw.sample(boards, min(5, len(boards)))),
         lambda: Board.objects.update(job=None),
         lambda: Board.objects.filter(pk=board.pk).update(captured_at=any_time(draw), name="Äx"),
-        lambda: save_rules(Rules(prices=prices), None, per_cubic_metre=draw.random() < 0.7, reprices=True),
+        lambda: save_rules(one_grade_rules(price=price, per_cubic_metre=draw.random() < 0.7), None, reprices=True),
         lambda: register.save_roller(roller),
         lambda: [register.delete_roller(old) for old in Roller.objects.all()[:1]],
         lambda: Batch.objects.filter(pk=one.pk).update(thickness_mm=draw.choice([None, 22]), supplier="B"),

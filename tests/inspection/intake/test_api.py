@@ -13,6 +13,8 @@ from timberweb.api import router
 
 from .channels import api_client, make_line, post_board
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 FILES = six_files(marks_mm=(2200, 2500))
 SHORT = encode(face(900))
 

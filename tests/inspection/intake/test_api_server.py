@@ -11,6 +11,8 @@ import pytest
 from tests.boards import six_files, write
 from tests.installation import ROOT, Installation
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 EXAMPLES = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.DOTALL)
 
 

@@ -14,7 +14,7 @@ from tests.boards import SCALE_OPTION, encode, face, write
 
 from .namesakes import blurred, only, six, stored
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("one_grade")]
 GOOD = six(0)
 SPOILED = {"refused": GOOD["B7_top_2.jpg"][:3000], "blurred": blurred(GOOD["B7_top_2.jpg"])}
 

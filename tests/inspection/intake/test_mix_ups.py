@@ -19,7 +19,7 @@ from tests.actions import upload, work
 
 from .channels import Folder, api_client, make_line, post_board
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("one_grade")]
 PLACES = [[face, n] for face in ("top", "bottom") for n in (1, 2, 3)]
 
 

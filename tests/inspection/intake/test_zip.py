@@ -10,6 +10,8 @@ from tests.boards import encode
 from .channels import zipped
 from .images import BOARD
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 GOOD = {"B1.jpg": encode(BOARD), "B2.jpg": encode(BOARD)}
 
 

@@ -12,6 +12,8 @@ from inspection.storage import originals
 from tests.actions import upload, work
 from tests.boards import encode, face
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 THREE = {f"B{seed}.jpg": encode(face(seed=seed)) for seed in range(3)}
 
 

@@ -11,12 +11,14 @@ from inspection.models import Board, Mill, RuleSet
 from tests.inspection.mill import batch, marks, result, rules_form, store
 from tests.inspection.views.pages import Page, agree, open_form
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 MARKS = {"defect": "roller_marks"}
 DAMAGED = result(marks(3000, 4000))  # it loses 1.8 m
 
 
 def priced(price, **fields):
-    return rules_form([MARKS], {3000: price, 4800: price}, per_cubic_metre="False", **fields)
+    return rules_form([MARKS], {3000: price, 4800: price}, prices_are="metre", **fields)
 
 
 def money():
@@ -28,9 +30,9 @@ def test_prices_and_lengths_are_taken_as_they_are_printed(manager):
     page = default_rule_set().get_absolute_url()
     manager.post(page, rules_form([], {"1,800": "2,400", "2 400": "2,400.50", "4.800": "2 400,50", 5100: "2,1250"}))
     prices = {1800: 2400, 2400: 2400.5, 4800: 2400.5, 5100: 2.125}
-    assert default_rule_set().newest.value.prices == prices
+    assert default_rule_set().newest.value.grades[0].prices == prices
     assert open_form(manager, page, "name").send().status_code == 302
-    assert default_rule_set().newest.value.prices == prices
+    assert default_rule_set().newest.value.grades[0].prices == prices
     assert b"could be 2400 or 2.4" in manager.post(page, rules_form([], {1800: "2.400"})).content
 
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from inspection.analytics.board_query import BoardQuery
-from inspection.analytics.selection import Selection
 from inspection.judging.rule_sets import default_rule_set
-from inspection.models import Board, Inspection, RuleSet, Summary, Verdict
+from inspection.models import Board, Inspection, RuleSet, Summary
 from inspection.storage.model_store import damage_model
 from tests.actions import work
-from tests.inspection.mill import BLURRED, batch, finding, marks, result, rules_form, store
+from tests.inspection.mill import batch, marks, result, rules_form, store
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 LIGHT = {"defect": "roller_marks", "above_strength": "4,5"}
 
@@ -34,7 +34,10 @@ def test_a_rule_set_applies_to_its_products_and_keeps_its_versions(manager):
     [
         (LIGHT, {"1.8": ""}, "Give whole millimetres"),
         (LIGHT, {"": ""}, "at least one length"),
-        (LIGHT, {1800: "200", 2100: ""}, "2100 mm has no price"),
+        (LIGHT, {1800: "no"}, "sold in no length"),
+        (LIGHT | {"per_metre": "1,5"}, {1800: ""}, "must be whole"),
+        (LIGHT | {"per_metre": "few"}, {1800: ""}, "Give a number, “none” or “any”"),
+        (LIGHT | {"zone": "ends"}, {1800: ""}, "A zone needs both"),
         (LIGHT, {1800: "", "1 800": ""}, "there twice"),
         (LIGHT, {1800: "1e999"}, "Enter a number"),
         ({"defect": "crack", "above_strength": "3"}, {1800: ""}, "Only roller marks have a strength"),
@@ -45,33 +48,11 @@ def test_rules_that_make_no_sense_are_explained(manager, limit, lengths, words):
     assert default_rule_set().versions.count() == 1
 
 
-def test_what_if_shows_what_saving_would_give_and_changes_nothing(manager):
-    results = [
-        result(marks(3000, 4000, strength=4)),
-        result(finding("dead_knot", 2400, 2440)),
-        result(),
-        result(marks(0, 900)),
-    ]
-    boards = store(batch(thickness_mm=50, width_mm=100), *results, result(review_reasons=BLURRED))
-    form = rules_form([LIGHT, {"defect": "dead_knot", "from_mm": "30"}], {2400: "200", 3900: "200"})
-    page = default_rule_set().get_absolute_url()
-    tried = manager.post(page, form | {"what_if": ""}).context["tried"]
-    assert (tried.boards, Verdict.objects.count(), default_rule_set().versions.count()) == (4, 5, 1)
-    assert [(change.board, change.gain_mm) for change in tried.changes] == [(boards[1], -2450), (boards[0], 1850)]
-    assert tried.after.money == pytest.approx((3 * 3.9 + 2.4) * 0.005 * 200)
-    assert tried.yields[0] == pytest.approx(BoardQuery(Selection()).totals.kept_share)
-
-    manager.post(page, form)
-    again = batch()
-    store(again, *results)
-    assert tried.yields[1] == pytest.approx(BoardQuery(Selection(batch=again)).totals.kept_share)
-
-
 def test_prices_value_earlier_boards_only_when_asked(manager):
     store(batch(), result(marks(3000, 4000)))
     page, lost = default_rule_set().get_absolute_url(), Summary.objects.values_list("lost_worth", flat=True)
     for price, asked, worth in (("10", "", None), ("2", "on", 2 * 1.8), ("3", "", 2 * 1.8), ("4", "on", 4 * 1.8)):
-        manager.post(page, rules_form([LIGHT], {3000: price, 4800: price}, per_cubic_metre="False", reprices=asked))
+        manager.post(page, rules_form([LIGHT], {3000: price, 4800: price}, prices_are="metre", reprices=asked))
         assert lost.get() == (worth and pytest.approx(worth))
 
 

@@ -15,6 +15,8 @@ from tests import boards
 from tests.actions import upload, work
 from tests.inspection.mill import BLURRED, batch, finding, marks, result, store
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 SUPPLIER = "Mäntylä & Åström <b>Dřevo Žďár</b> =1+1"
 
 

@@ -9,6 +9,8 @@ import pytest
 
 from tests.inspection.mill import BLURRED, batch, marks, result, store
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 PROGRAM = shutil.which("soffice")
 # Commas, double quotes and UTF-8; every text is quoted, and numbers and times are written as they are shown.
 AS_SHOWN = "csv:Text - txt - csv (StarCalc):44,34,76,1,,0,true,true,true"

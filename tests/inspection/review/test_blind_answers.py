@@ -16,6 +16,8 @@ from tests.boards import encode, face
 
 from .editing import Tab, judgement
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def rates():
     report = audit_report(Line.objects.get())

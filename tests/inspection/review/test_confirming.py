@@ -14,6 +14,8 @@ from tests.boards import write
 
 from .editing import Tab, judgement, with_findings
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def test_real_boards_keep_their_verdicts_and_measurements(manager, real_data):
     images = real_data / "softwood/images"

@@ -15,6 +15,8 @@ from training.labelled_boards import StoredFaces, labelled_faces
 
 from .editing import Tab, with_findings
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def exported(tmp_path):
     call_command("export_results", "--json", tmp_path / "out.json")

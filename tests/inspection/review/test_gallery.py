@@ -1,10 +1,14 @@
 """The gallery and the defect book say what they did, and lose nothing unasked."""
 
+import pytest
+
 from inspection.models import Batch, DefectClass, Example
 from inspection.review.defect_book import MAX_EXAMPLES
 from tests.inspection.views.pages import agree, open_form
 
 from .editing import Tab, judgement
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 
 def tiles(manager, defect=""):

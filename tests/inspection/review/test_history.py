@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
 from django.core.management import call_command
 
 from tests.boards import write
 
 from .editing import Tab
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 
 def test_each_row_has_its_change_and_its_verdict(manager, board, tmp_path):

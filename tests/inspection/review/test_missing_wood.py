@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 from django.core.management import call_command
 
 from benchmarks import breaking
@@ -14,6 +15,8 @@ from training.engine.heads import plan_heads
 from training.labelled_boards import patch_classes
 
 from .editing import Tab, judgement
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 
 def test_a_broken_board_is_cut_and_stays_so_once_confirmed_and_exported(manager, tmp_path):

@@ -1,7 +1,11 @@
 """A person can set a verdict by hand."""
 
+import pytest
+
 from inspection.models import Board
 from tests.inspection.views.pages import Page, open_form
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 
 def override(manager, board):

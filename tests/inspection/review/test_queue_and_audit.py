@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from inspection.analysis.estimates import Rate
-from inspection.grading.rules import Limit, Rules
 from inspection.judging.rule_sets import save_rules
 from inspection.mill.species import species_named
 from inspection.models import Audit, Batch, Board, Line, ReviewSettings, Summary, TrainedModel, Verdict
@@ -13,10 +12,13 @@ from inspection.review import audits
 from inspection.review.audit_reports import audit_report
 from tests.actions import upload, work
 from tests.boards import encode, face
+from tests.one_grade import tolerating
 from training.catalogue.promotion import promote
 from training.labelled_boards import damage_labels
 
 from .editing import Tab
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 CLEAN, MARKED = encode(face(2400, knots=())), encode(face(2400, (2000, 2300), ()))
 
@@ -34,7 +36,7 @@ def test_the_queue_is_ordered_grouped_and_no_longer_than_a_day(manager, inspecto
     blurred = encode(cv2.GaussianBlur(face(900), (0, 0), 4))
     upload(manager, {"marked.jpg": MARKED})
     work()
-    save_rules(Rules((Limit("roller_marks", 0, Board.objects.get().verdict.result.findings[0].strength - 0.1),)), None)
+    save_rules(tolerating(Board.objects.get().verdict.result.findings[0].strength - 0.1), None)
     files = {"stained.jpg": encode(stained), "near.jpg": MARKED, "fir.jpg": CLEAN, "fine.jpg": CLEAN}
     upload(manager, files | {f"soft {n}.jpg": blurred for n in range(7)}, declared_species="Pine")
     work()

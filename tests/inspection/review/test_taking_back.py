@@ -5,14 +5,16 @@ from copy import deepcopy
 import cv2
 import pytest
 
-from inspection.grading.rules import Limit, Rules
 from inspection.judging.rule_sets import save_rules
 from inspection.models import Board, Image
 from tests.actions import PIXEL_SIZE, upload, work
 from tests.boards import encode, face
 from tests.inspection.views.pages import open_form
+from tests.one_grade import tolerating
 
 from .editing import Tab
+
+pytestmark = pytest.mark.usefixtures("one_grade")
 
 
 def blurred(*names):
@@ -85,7 +87,7 @@ def test_not_labelled_goes_back_to_the_species_that_the_board_came_with(manager,
 
 def test_the_queue_points_at_the_uncertain_finding(manager, board):
     (marks,) = (finding for finding in board.verdict.result.findings if finding.strength)
-    save_rules(Rules((Limit("roller_marks", 0, marks.strength + 0.1),)), None)
+    save_rules(tolerating(marks.strength + 0.1), None)
     manager.post(f"/batches/{board.batch_id}/again", PIXEL_SIZE)
     work()
     tab = Tab(manager, board, "queue")

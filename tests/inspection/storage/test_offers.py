@@ -16,6 +16,8 @@ from tests.timberweb.operations.test_access import client_of
 from timberweb.operations.access import ACCESS
 from training.models import Promotion, Run
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 SECRET_ADDRESS = "foreman@mill.example"
 
 

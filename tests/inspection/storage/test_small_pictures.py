@@ -17,7 +17,7 @@ from timberweb.backups.writing import other_files
 
 from .test_retention import pass_days
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("one_grade")]
 
 FILES = {f"B_{name}_1.jpg": encode(face(900, seed=seed)) for seed, name in enumerate(("top", "bottom"), 90)}
 

@@ -9,6 +9,8 @@ from tests.actions import PIXEL_SIZE, upload, work
 from tests.boards import encode, face
 from tests.inspection.mill import rules_form
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 CLEAN, MARKED = encode(face()), encode(face(marks_mm=(2200, 2500)))
 
 

@@ -9,7 +9,6 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 
 from inspection.accounts.tokens import create_token
-from inspection.judging.rule_sets import default_rule_set
 from inspection.models import ApiToken, Batch, Line, Maintenance, Roller, Shift, Species, User, Watch
 from inspection.views.questions import Unconfirmed, ask_first
 from tests.inspection.mill import MONDAY, batch, marks, result, store
@@ -159,37 +158,6 @@ def test_a_closed_account_stays_closed_and_its_sessions_and_tokens_stay_dead(man
     assert User.objects.values_list("role", "is_active").get(username="viewer") == ("reviewer", False)
     assert open_form(manager, address, "role").send({"is_active": "on"}).status_code == 302
     assert (session.get("/boards").status_code, robot.get("/api/v1/boards").status_code) == (302, 401)
-
-
-def test_an_older_tab_keeps_newer_prices_and_its_own_changes(manager):
-    address = default_rule_set().get_absolute_url()
-    older, newer = (open_form(manager, address, "name") for _ in range(2))
-    count = int(newer["length-INITIAL_FORMS"])
-    newer.send({f"length-{row}-price": "300" for row in range(count)} | {"length-0-length_mm": ""})
-    page = Page(older.send({"limit-0-per_metre": "2", "name": "Usual"}))
-    assert "Nothing is saved yet" in page.text and default_rule_set().versions.count() == 2
-    assert page.form("name").send().status_code == 302
-    saved = default_rule_set()
-    assert (saved.name, saved.newest.prices) == ("Usual", [300] * (count - 1))
-    assert sorted(limit["per_metre"] for limit in saved.newest.limits)[-1] == 2
-    assert len(saved.newest.limits) == len(saved.versions.get(number=1).limits)
-
-
-def test_two_changes_to_one_rule_are_both_shown_and_leave_one_rule(manager):
-    older, newer = (open_form(manager, default_rule_set().get_absolute_url(), "name") for _ in range(2))
-    newer.send({"limit-0-above_strength": "4"})
-    page = Page(older.send({"limit-0-above_strength": "5"}))
-    assert "Yours would replace: Class “Roller marks”, Stronger than “4”." in page.text
-    page.form("name").send()
-    assert [one.above_strength for one in default_rule_set().newest.value.limits if one.defect == "roller_marks"] == [5]
-
-
-def test_an_old_version_of_rules_can_be_saved_as_the_newest(manager):
-    address = default_rule_set().get_absolute_url()
-    open_form(manager, address, "name").send({"length-0-length_mm": "", "per_cubic_metre": "False"})
-    assert open_form(manager, f"{address}?version=1", "name").send().status_code == 302
-    first, third = (default_rule_set().versions.get(number=number) for number in (1, 3))
-    assert (third.value, third.per_cubic_metre) == (first.value, True)
 
 
 def shift(row, name, starts, ends):

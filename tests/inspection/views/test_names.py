@@ -28,7 +28,7 @@ from tests.timberweb.operations.test_access import client_of
 
 from .pages import open_form
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("one_grade")]
 
 NAME = "Östra Trä"
 OTHERS = ["östra trä", "ÖSTRA TRÄ", unicodedata.normalize("NFD", NAME), " Östra \xa0Trä\u200b"]

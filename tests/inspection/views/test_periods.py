@@ -14,6 +14,8 @@ from tests.timberweb.operations.test_access import client_of
 
 from .pages import open_form
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 FINLAND = ZoneInfo("Europe/Helsinki")
 ENDS = [(["2026-06-01", "23:59"], 2), (["2026-06-01", ""], 2), (["2026-06-01", "23:58"], 1), (["2026-06-02T00:00"], 3)]
 

@@ -17,6 +17,8 @@ from timberweb.backups import archive
 
 from .stored import all_that_is_stored, fill
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 HEADER = archive.Header("0.2.0", "2027-01-01T06:00:00+00:00", [])
 
 

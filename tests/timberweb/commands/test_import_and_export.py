@@ -8,7 +8,7 @@ from inspection.models import Batch, Board, DefectClass, Image, LabelRevision
 from tests.actions import upload, work
 from tests.boards import SCALE_OPTION, coco, encode, face, six_files, write
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("one_grade")]
 
 MANIFEST = """file;board;split;species;supplier;mm_per_px_along;mm_per_px_across
 img/a.jpg;00123;val;pine;=1+1;0,686;0,2745

@@ -15,9 +15,12 @@ from tests.training.models import blind_to_marks, model_zip
 
 from .stored import all_that_is_stored, fill
 
-pytestmark = pytest.mark.skipif(
-    not (ARE_INSTALLED or os.environ.get("CI")), reason="PostgreSQL, Redis or SeaweedFS is not installed"
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not (ARE_INSTALLED or os.environ.get("CI")), reason="PostgreSQL, Redis or SeaweedFS is not installed"
+    ),
+    pytest.mark.usefixtures("one_grade"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -39,7 +39,7 @@ from timberweb.operations.models import Change
 
 from .test_access import client_of
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("one_grade")]
 
 IMAGE = boards.encode(boards.face(900))
 
@@ -157,7 +157,7 @@ def test_rows_that_go_with_another_are_recorded(line):
 
 def test_a_new_version_is_compared_with_the_one_before():
     rules = RuleSetVersion.objects.get(pk=current_rules().pk)
-    rules.pk, rules.number, rules.limits[0]["above_strength"] = None, 2, 5.0
+    rules.pk, rules.number, rules.document["grades"][0]["limits"][0]["above_strength"] = None, 2, 5.0
     with by_a_person():
         rules.save()
     ((_, number, limit),) = entries(subject="rules")

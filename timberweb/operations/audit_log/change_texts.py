@@ -14,7 +14,8 @@ from django.utils import timezone
 from django.utils.text import Truncator, capfirst
 
 from inspection.intake.changes.batch_cameras import INSPECTING_STEPS
-from inspection.models import Batch, LabelRevision, Override, PendingChange, ProductionRun, User
+from inspection.intake.changes.batch_rules import APPLY_RULES
+from inspection.models import Batch, LabelRevision, Override, PendingChange, ProductionRun, RuleSet, User
 from inspection.storage.retention import KEEP_FIELDS, in_words
 from training.models import Promotion, Run
 
@@ -43,6 +44,7 @@ _NOUNS = {
 }
 _FIELD_TITLES = {
     "counts": "labels",
+    "document": "rules",
     "delete_taken": "delete files once they are taken",
     "is_active": "may sign in",
     "mm_per_px_across": "mm per pixel across",
@@ -97,8 +99,11 @@ def describe(write: Write, with_values: bool = True) -> ChangeText | None:
 
 
 def _describe_request(change: PendingChange) -> ChangeText | None:
-    """Describe a step that inspects boards again. The other steps only carry out a change that has its own entry."""
+    """Describe a step that inspects or judges boards again. The others carry out a change that has its own entry."""
     batch = change.batch
+    if change.step == APPLY_RULES.name and batch:
+        text = f"Applied {change.arguments['rules']} to the batch {_name(batch)}"
+        return ChangeText(subject_of(RuleSet), _plain(text), link=_link(batch))
     if change.step not in {step.name for step in INSPECTING_STEPS} or batch is None or not batch.boards.exists():
         return None
     text = f"Asked for the batch {_name(batch)} to be inspected again"
@@ -118,7 +123,8 @@ def _heading(write: Write, changed: list[str]) -> str:
         case LabelRevision() as revision, Action.ADDED:
             return f"Saved the labels of board {revision.board}"
         case Override() as override, Action.ADDED if override.outcome:
-            return f"Set the verdict of board {override.board} to {override.outcome}: {override.reason}"
+            verdict = f"{override.outcome} as {override.grade}" if override.grade else override.outcome
+            return f"Set the verdict of board {override.board} to {verdict}: {override.reason}"
         case Override() as override, Action.ADDED:
             return f"Took back the override of board {override.board}"
         case Promotion() as promotion, Action.ADDED:
@@ -211,6 +217,11 @@ def _is_nested(value: Any) -> bool:
     return isinstance(value, dict) or (isinstance(value, list) and any(isinstance(item, dict) for item in value))
 
 
+def _are_named(items: list[Any]) -> bool:
+    """Tell whether these are parts that have names, such as the grades of a rule set."""
+    return bool(items) and all(isinstance(item, dict) and "name" in item for item in items)
+
+
 def _nested_difference(title: str, old: Any, new: Any) -> Iterator[str]:
     """Yield a line for each part that differs, such as one limit of a rule set."""
     if isinstance(old, dict) and isinstance(new, dict):
@@ -219,6 +230,15 @@ def _nested_difference(title: str, old: Any, new: Any) -> Iterator[str]:
                 yield f"{title}, {_words(key)}: changed, and not shown"
             else:
                 yield from _nested_difference(f"{title}, {_words(key)}", old.get(key), new.get(key))
+        return
+    if isinstance(old, list) and isinstance(new, list) and _are_named(old + new):
+        names = [[item["name"] for item in own] for own in (old, new)]
+        yield from _nested_difference(title, *names)
+        earlier = dict(zip(names[0], old, strict=True))
+        for item in new:
+            yield from _nested_difference(
+                f"{title}, {item['name']}", earlier.get(item["name"], {"name": item["name"]}), item
+            )
         return
     if isinstance(old, list) and isinstance(new, list) and _is_nested(old + new):
         old, new = [item for item in old if item not in new], [item for item in new if item not in old]

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from django.db import transaction
 from django.utils import timezone
 
-from inspection.grading.rules import Rules
 from inspection.judging.inspecting import queue_boards
 from inspection.judging.rule_sets import save_rules
 from inspection.models import Batch, Board, RuleSet
@@ -14,6 +13,7 @@ from inspection.vision.reasons import Code
 from tests.actions import upload, work
 from tests.boards import encode, face
 from tests.inspection.views.pages import open_form
+from tests.one_grade import one_grade_rules
 
 from .upload_page import FILE_TIME_MS, UploadPage
 
@@ -50,7 +50,7 @@ def test_saving_other_details_leaves_the_boards_times(manager):
 
 def test_boards_without_images_are_judged_again_when_product_and_width_change(manager):
     rule_set = RuleSet.objects.create(name="Cladding", products=["Cladding"])
-    save_rules(Rules(), None, rule_set)
+    save_rules(one_grade_rules(), None, rule_set)
     upload(manager, FILES, width_mm="100")
     work()
     assert all(board.current.result.has_reason(Code.WIDTH_NOT_AS_DECLARED) for board in Board.objects.all())

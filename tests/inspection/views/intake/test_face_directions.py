@@ -12,6 +12,8 @@ from tests.inspection.views.pages import open_form
 
 from .upload_page import UploadPage
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 
 def turned_underneath(name, seed, step=1):
     """Roller marks from 2.2 to 2.5 m of the bottom face, which is photographed from the other end."""

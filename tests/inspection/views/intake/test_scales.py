@@ -14,6 +14,8 @@ from tests.inspection.views.pages import open_form
 
 from .upload_page import UploadPage
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 PICTURES = [encode(face(900, seed=seed)) for seed in range(210, 214)]
 WRONG = "file,mm_per_px_along,mm_per_px_across\na.jpg,1.029,0.2745\nb.jpg,1.029,0.2745\n"  # 900 mm become 1,350
 

@@ -6,6 +6,8 @@ from inspection.storage import originals
 from tests.actions import PIXEL_SIZE, create_batch, send, upload, work
 from tests.boards import encode, face, six_files
 
+pytestmark = pytest.mark.usefixtures("one_grade")
+
 BY_SIZE = {"scale_from": "board", "known_width_mm": "150", "known_length_mm": "2 600"}
 
 
