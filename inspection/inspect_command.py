@@ -4,7 +4,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -14,21 +14,29 @@ from tqdm import tqdm
 
 from inspection.formats.deliveries import SortedFiles, sort_files
 from inspection.formats.files import find_images, read_image_file
+from inspection.formats.labels.label_files import FORMAT_NAMES
+from inspection.formats.manifest import DIMENSIONS
 from inspection.formats.report import Writer, board_record, open_writers
+from inspection.grading.explanation import unchecked, unfound_classes
+from inspection.grading.grades import Declared, Rules
 from inspection.grading.overlay import OVERLAY_SUFFIX, draw_overlay
-from inspection.grading.verdict import OUTCOME_TITLES, Judgement, Rules, judge, summary
+from inspection.grading.template import TEMPLATE_NAME, TEMPLATES
+from inspection.grading.verdict import OUTCOME_TITLES, Judgement, judge, summary
 from inspection.vision.camera_learning import calibrate_cameras
+from inspection.vision.classes import defect_class
 from inspection.vision.consistency.repeated_pictures import with_repeats
 from inspection.vision.image_files.decode import decode
 from inspection.vision.image_files.naming import DEFAULT_PATTERN
 from inspection.vision.inspector import Inspector
+from inspection.vision.labelled import LabelInspector
 from inspection.vision.nets.model_folder import UnusableModel
 from inspection.vision.nets.runtime import load_models
 from inspection.vision.pipeline import InspectionRequest
 from inspection.vision.results import BoardResult
 
-from .arguments import add_camera_options, camera_setup
+from .arguments import add_camera_options, add_class_option, camera_setup, number_between
 from .formats import BadFile
+from .inspect_inputs import GivenLabels, load_labels, load_rules
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -40,13 +48,18 @@ def main(arguments: Sequence[str]) -> int:
         parser.error(f"no such file or folder: {', '.join(missing)}")
     try:
         slots = [entry.slot for entry in find_images(options.paths, options.pattern or DEFAULT_PATTERN)]
+        rules = load_rules(options.rules)
+        labels = None
+        if options.labels and slots:
+            labels = load_labels(options.labels, [slot.path for slot in slots], dict(options.map))
     except BadFile as error:
         parser.error(str(error))
     if not slots:
         parser.error(f"no images in {', '.join(map(str, options.paths))}")
     with ExitStack() as files:
         try:
-            inspector = Inspector(*load_models(options.model), spreads=True)
+            models = load_models(options.model)
+            inspector = LabelInspector(labels, *models) if labels else Inspector(*models, spreads=True)
             if options.overlays:
                 options.overlays.mkdir(parents=True, exist_ok=True)
             writers = open_writers(options.json, options.csv, files)
@@ -54,7 +67,17 @@ def main(arguments: Sequence[str]) -> int:
             parser.error(str(error))
         except OSError as error:
             parser.error(f"cannot write {error.filename}: {error.strerror}")
-        return _run(inspector, sort_files(slots, camera_setup(options)), options, writers)
+        sought = labels.classes if labels else inspector.model.card.classes
+        _warn_of_unchecked(rules, sought, labels)
+        return _run(inspector, sort_files(slots, camera_setup(options)), options, writers, rules, sought)
+
+
+def _warn_of_unchecked(rules: Rules, sought: Collection[str], labels: GivenLabels | None) -> None:
+    if lacking := ", ".join(defect_class(name).title.lower() for name in unfound_classes(rules, sought)):
+        source = "the labels have" if labels else "the model has"
+        print(f"Not checked, since {source} no such class: {lacking}.", file=sys.stderr)
+    if labels and (unruled := ", ".join(sorted(labels.unknown_classes.difference(rules.limited_classes)))):
+        print(f"No rule knows these classes of the labels: {unruled}. Rename them with --map.", file=sys.stderr)
 
 
 def _expand(path: Path) -> list[Path]:
@@ -74,18 +97,42 @@ def _parser() -> ArgumentParser:
         "--model", type=Path, metavar="DIR", action="append", default=[], help="one for damage, one for species"
     )
     parser.add_argument("--calibrate", action="store_true", help="first learn each face's camera from these boards")
+    parser.add_argument(
+        "--rules",
+        default=TEMPLATE_NAME,
+        metavar="NAME_OR_FILE",
+        help=f"a downloaded rule set, or a template: {', '.join(TEMPLATES)} (the default; no certified grading)",
+    )
+    parser.add_argument("--labels", type=Path, metavar="FILE", help=f"judge by these {FORMAT_NAMES} labels alone")
+    add_class_option(parser)
     add_camera_options(parser)
+    parser.add_argument(
+        "--width",
+        type=number_between(*DIMENSIONS["width_mm"]),
+        metavar="MM",
+        help="the declared width, which limits grow with (default: the measured one)",
+    )
+    parser.add_argument("--species", metavar="NAME", help="the declared species, for a rule that diverts others")
     return parser
 
 
-def _run(inspector: Inspector, files: SortedFiles, options: Namespace, writers: list[Writer]) -> int:
-    boards, setup, rules = files.boards, camera_setup(options), Rules()
+def _run(
+    inspector: Inspector,
+    files: SortedFiles,
+    options: Namespace,
+    writers: list[Writer],
+    rules: Rules,
+    sought: Collection[str],
+) -> int:
+    boards, setup, declared = files.boards, camera_setup(options), Declared(options.width, species=options.species)
     if options.calibrate:
         requests = [InspectionRequest(board, setup) for board in boards]
         calibration = calibrate_cameras(requests, read_image_file, inspector.model.card)
         print(calibration.describe(), file=sys.stderr)
         setup = replace(setup, corrections=calibration.corrections)
-    outcomes = inspector.inspect((InspectionRequest(board, setup, options.length) for board in boards), read_image_file)
+    outcomes = inspector.inspect(
+        (InspectionRequest(board, setup, options.length, options.width) for board in boards), read_image_file
+    )
     refused: list[tuple[str, str]] = []
     tally: Counter[str] = Counter()
     drawn: Counter[str] = Counter()
@@ -97,10 +144,11 @@ def _run(inspector: Inspector, files: SortedFiles, options: Namespace, writers: 
         if not readable:
             continue
         result = with_repeats(outcome.result, files.other_boards)
-        verdict = judge(result, rules)
+        verdict = judge(result, rules, declared=declared)
         tally[OUTCOME_TITLES[verdict.outcome].lower()] += 1
         if writers:
             record = board_record(board.name, result, verdict, readable)
+            record["unchecked"] = unchecked(result, rules, sought, declared=declared)
             for writer in writers:
                 writer.add(record)
         else:

@@ -22,6 +22,9 @@ from inspection.vision.imaging.camera import MAX_MM_PER_PX, MIN_MM_PER_PX
 MAX_WAIT_SECONDS = 60
 _RESULT_KEYS = (
     "width_mm",
+    "grade",
+    "pieces",
+    "diverted",
     "trim",
     "rule",
     "decided_by",
@@ -55,6 +58,13 @@ class Trim(serializers.Serializer):
     cuts_mm = serializers.ListField(child=serializers.IntegerField())
 
 
+class SoldPiece(serializers.Serializer):
+    """A part of a board that is sold."""
+
+    start_mm, end_mm = (serializers.IntegerField() for _ in range(2))
+    grade = serializers.CharField()
+
+
 class SpeciesAnswer(serializers.Serializer):
     """What the species model says about a board."""
 
@@ -68,6 +78,7 @@ class FindingSerializer(serializers.Serializer):
 
     face = serializers.CharField()
     start_mm, end_mm, across_start_mm, across_end_mm = (serializers.IntegerField(allow_null=True) for _ in range(4))
+    size_mm = serializers.FloatField(allow_null=True, help_text="As a grader measures it.")
     score = serializers.FloatField()
     strength, pitch_mm, repeat_mm = (serializers.FloatField(allow_null=True) for _ in range(3))
     breaks_rules = serializers.BooleanField()
@@ -129,8 +140,11 @@ class BoardResultSerializer(BoardSummary):
     """A board with its whole result."""
 
     width_mm = serializers.IntegerField(allow_null=True)
+    grade = serializers.CharField(allow_null=True, help_text="That of its most valuable piece.")
+    pieces = SoldPiece(many=True, allow_null=True)
+    diverted = serializers.CharField(allow_null=True, help_text="under_width or wrong_species")
     trim = Trim(allow_null=True)
-    rule = serializers.CharField(allow_null=True, help_text="The one that decided a trim or rejection.")
+    rule = serializers.CharField(allow_null=True, help_text="The one that decided the cut or the grade.")
     decided_by = serializers.IntegerField(allow_null=True, help_text="The index of the finding that did.")
     species = SpeciesAnswer(allow_null=True)
     findings = FindingSerializer(many=True, allow_null=True)

@@ -30,7 +30,7 @@ _FINDING_COLUMNS = (
     "pitch_mm",
     "breaks_rules",
 )
-_LAST_COLUMNS = "species", "species_confidence", "repeat_mm", "rule"
+_LAST_COLUMNS = "species", "species_confidence", "repeat_mm", "rule", "grade", "pieces", "size_mm"
 
 
 def board_record(name: str, result: BoardResult, verdict: Judgement, files: Iterable[str]) -> Record:
@@ -47,6 +47,9 @@ def board_record(name: str, result: BoardResult, verdict: Judgement, files: Iter
         "length_mm": mm(result.length_mm),
         "width_mm": mm(result.width_mm),
         "verdict": verdict.outcome,
+        "grade": verdict.grade,
+        "pieces": [piece._asdict() for piece in verdict.pieces],
+        "diverted": verdict.diverted or None,
         "reason": verdict.reason,
         "rule": verdict.rule or None,
         "decided_by": verdict.decider,
@@ -54,7 +57,7 @@ def board_record(name: str, result: BoardResult, verdict: Judgement, files: Iter
         and {
             "start_mm": keep[0],
             "end_mm": keep[1],
-            "length_mm": keep[1] - keep[0],
+            "length_mm": verdict.kept_mm(result.seen_mm),
             "cuts_mm": verdict.cuts_mm(result),
         },
         "species": _species_record(result.species),
@@ -75,6 +78,7 @@ def finding_records(result: BoardResult, verdict: Judgement, as_points: Callable
             "face": finding.face,
             "start_mm": mm(finding.start_mm),
             "end_mm": mm(finding.end_mm),
+            "size_mm": round(finding.graded_size_mm, 1) if result.has_scale else None,
             "across_start_mm": mm(finding.box_mm[1]),
             "across_end_mm": mm(finding.box_mm[1] + finding.box_mm[3]),
             "score": finding.score,
@@ -140,6 +144,7 @@ class CsvWriter:
         trim = board["trim"] or {}
         shared = board | {"keep_start_mm": trim.get("start_mm"), "keep_end_mm": trim.get("end_mm")}
         shared |= {"species": board["species"]["name"], "species_confidence": board["species"]["confidence"]}
+        shared["pieces"] = "; ".join("{grade} from {start_mm} to {end_mm}".format_map(one) for one in board["pieces"])
         self._writer.writerows(as_text(shared | finding) for finding in board["findings"] or [{}])
 
     def finish(self, refused: Iterable[tuple[str, str]]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from inspection.vision.classes import MEASURED_CLASSES, Classes, defect_class
-from inspection.vision.results import BoardResult, edges_among
+from inspection.vision.results import BoardResult, faces_and_edges
 
 from .boards import BoardTable
 from .fitting import Fitter
@@ -105,15 +105,14 @@ def unchecked(
     declared: Declared = UNDECLARED,
 ) -> list[str]:
     """Say in sentences what the rules ask for but could not be checked. `found_classes` are the model's, if known."""
-    sides = [face.name for face in result.faces]
-    edges, names = edges_among(sides), {side.casefold() for side in sides}
-    unseen = ["the other face"] if len(sides) - len(edges) == 1 else []
+    (faces, edges), names = faces_and_edges(result.faces), {side.name.casefold() for side in result.faces}
+    unseen = ["the other face"] if len(faces) == 1 else []
     unseen += {0: ["the edges"], 1: ["one edge"]}.get(len(edges), [])
     named = dict.fromkeys([*(limit.face for limit in rules.limits), rules.pith_face])
     unseen += [f"a face named {name}" for name in named if name.casefold() not in (*names, "", EITHER_FACE)]
-    sentences = [f"Not photographed: {listed(unseen)}."] if unseen and sides else []
+    sentences = [f"Not photographed: {listed(unseen)}."] if unseen and faces else []
     if found_classes is not None and (lacking := unfound_classes(rules, found_classes)):
-        sentences.append(f"The model does not look for {listed([classes(name).title.lower() for name in lacking])}.")
+        sentences.append(f"Not looked for: {listed([classes(name).title.lower() for name in lacking])}.")
     if rules.divert_under_width_mm is not None and not declared.width_mm:
         sentences.append("The width was not checked, since none is declared.")
     if rules.divert_wrong_species and not (declared.species and result.species and result.species.name):

@@ -11,7 +11,9 @@ from inspection.vision.classes import ClassDefinition, Classes, defect_class
 from inspection.vision.drawing.render import Loader, render_face, to_view
 from inspection.vision.geometry import resize
 from inspection.vision.results import BoardResult, Face, Vote
+from inspection.vision.units import metres
 
+from .grades import Piece
 from .verdict import Judgement, summary
 
 OVERLAY_SUFFIX = ".overlay.jpg"  # keeps an overlay from replacing an image, or being taken for one
@@ -46,6 +48,8 @@ def draw_overlay(
             _caption(width_px, [(face.name, _INK)]),
             _draw_face(result, face, verdict, shown, load, width_px, mm_per_px, classes),
         ]
+    if verdict.pieces:
+        rows.append(_pieces(width_px, verdict.pieces, mm_per_px))
     if result.length_mm:
         rows.append(_ruler(width_px, length_mm, mm_per_px))
     found = [classes(defect) for defect in sorted({finding.defect for finding in result.findings})]
@@ -77,10 +81,10 @@ def _draw_face(
 ) -> Pixels:
     view = render_face(face, load, 0, width_px, mm_per_px)
     view[:, math.ceil(face.length_mm / mm_per_px) + 1 :] = _WHITE
-    if verdict.keep_mm:
-        start, end = (round(x / mm_per_px) for x in verdict.keep_mm)
-        for waste in (view[:, :start], view[:, end : math.ceil(face.length_mm / mm_per_px)]):
-            waste[:] = waste * 0.7
+    if spans := verdict.spans_mm:
+        places = [0, *(round(x / mm_per_px) for span in spans for x in span), math.ceil(face.length_mm / mm_per_px)]
+        for start, end in zip(places[::2], places[1::2], strict=True):
+            view[:, start:end] = view[:, start:end] * 0.7
     transform = to_view(0, mm_per_px)
     for index in shown:
         finding = result.findings[index]
@@ -103,6 +107,16 @@ def _caption(width_px: int, phrases: Sequence[tuple[str, tuple[int, ...]]]) -> P
     for text, colour in phrases:
         cv2.putText(row, text, (x, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, colour, 1, cv2.LINE_AA)
         x += cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.7, 1)[0][0] + 30
+    return row
+
+
+def _pieces(width_px: int, pieces: Sequence[Piece], mm_per_px: float) -> Pixels:
+    row = np.full((40, width_px, 3), 255, np.uint8)
+    for piece in pieces:
+        start, end = round(piece.start_mm / mm_per_px), round(piece.end_mm / mm_per_px)
+        row[4:36, start + 1 : end - 1] = _INK
+        text = f"{piece.grade}, {metres(piece.length_mm)} m"
+        cv2.putText(row, text, (start + 8, 28), cv2.FONT_HERSHEY_SIMPLEX, 0.7, _WHITE, 1, cv2.LINE_AA)
     return row
 
 

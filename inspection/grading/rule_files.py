@@ -17,7 +17,7 @@ SHORTEST_MM, LONGEST_MM = 100, 60_000
 MOST_GRADES, MOST_LIMITS, MOST_LENGTHS = 20, 200, 200  # the last two in each grade
 LONGEST_GRADE_NAME, LONGEST_NAME, LONGEST_CURRENCY = 40, 200, 8
 MOST_BYTES = 2_000_000
-_MOST_PRICE, _MOST_STRENGTH = 1e12, 100
+_LEAST_PRICE, _MOST_PRICE, _MOST_STRENGTH = 0.0001, 1e12, 100
 
 Document = dict[str, Any]
 
@@ -62,11 +62,15 @@ def read_rules(content: bytes, file: str) -> NamedRules:
     with _within(file):
         if len(content) > MOST_BYTES:
             raise BadRules("it is too large to be a rule set.")
+        if not content.strip():
+            raise BadRules("it is empty.")
         try:
             document = json.loads(content, object_pairs_hook=_without_repeats)
         except json.JSONDecodeError as error:
             raise BadRules(f"it is not JSON ({error.msg} at line {error.lineno}, column {error.colno}).") from error
-        except (UnicodeDecodeError, RecursionError) as error:
+        except BadRules:
+            raise
+        except (ValueError, RecursionError) as error:
             raise BadRules("it is not JSON text in UTF-8. Use a file that was downloaded from Rules.") from error
         rules = from_document(document)
         return NamedRules(_text(document, "name", LONGEST_NAME), rules)
@@ -128,7 +132,7 @@ def _grade(entry: object, number: int) -> Grade:
         prices = values["price"] if isinstance(values["price"], list) else [values["price"]] * len(lengths)
         if len(prices) != len(lengths):
             raise BadRules(f'"price" must be one number, or a list with one for each of the {len(lengths)} lengths.')
-        prices = [_number({"price": price}, "price", _MOST_PRICE) for price in prices]
+        prices = [_number({"price": price}, "price", _MOST_PRICE, _LEAST_PRICE) for price in prices]
         limits = tuple(_limit(one, place) for place, one in enumerate(_list(values, "limits", 0, MOST_LIMITS), 1))
         return Grade(name, limits, dict(sorted(zip(lengths, prices, strict=True))))
 

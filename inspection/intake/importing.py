@@ -25,7 +25,7 @@ from inspection.vision.image_files.naming import group_boards
 from inspection.vision.imaging.camera import CameraSetup
 
 from .arrivals import Arrival, read_in_chunks
-from .label_imports import check_size, store_labels
+from .label_imports import store_labels
 from .new_boards import add_images, line_named, new_batch
 from .sorting import sort_into_boards
 
@@ -117,7 +117,7 @@ def _match_labels(plan: ImportPlan) -> dict[str, ImageLabels]:
             size = upright_size(read_image_file(slot.key))
         except UnreadableImage:
             continue  # refused by name later on
-        check_size(plan.labels, slot.path, matched[slot.path], size)
+        plan.labels.check_size(slot.path, matched[slot.path], size)
     return matched
 
 

@@ -8,14 +8,12 @@ from pathlib import PurePath
 from django.db import transaction
 
 from inspection.formats import BadFile
-from inspection.formats.labels.label_set import ImageLabels, LabelSet
-from inspection.formats.table import column_name
+from inspection.formats.labels.label_set import ImageLabels, LabelSet, known_names
 from inspection.jobs.slices import in_slices
 from inspection.judging.verdicts import settle_verdict
 from inspection.labels.label_merging import merged_labels
 from inspection.labels.revisions import add_classes, add_revision, lock_labels
 from inspection.models import Batch, Board, DefectClass, Image, User
-from inspection.vision.classes import SYNONYMS
 
 _BOARDS_AT_ONCE = 50
 
@@ -32,8 +30,7 @@ class ClassMatch:
 def match_classes(labels: LabelSet) -> list[ClassMatch]:
     """Find the mill's class for each of the file's, by name, title or synonym and in any case."""
     rows = {row.name: row for row in DefectClass.objects.all()}
-    known = {synonym: rows.get(name) for synonym, name in SYNONYMS.items()}
-    known |= {column_name(row.title): row for row in rows.values()} | rows
+    known = {theirs: rows[ours] for theirs, ours in known_names({name: rows[name].title for name in rows}).items()}
     counts = Counter(shape.defect for image in labels.images for shape in image.shapes if shape.kind != "absent")
     return [ClassMatch(name, counts[name], known.get(name)) for name in sorted(labels.classes)]
 
@@ -50,16 +47,6 @@ def with_known_classes(labels: LabelSet, chosen: Mapping[str, str]) -> LabelSet:
     )
 
 
-def check_size(labels: LabelSet, path: str, image: ImageLabels, size_px: tuple[int, int]) -> None:
-    """Raise BadFile if the labels were drawn on a picture of another size than the image."""
-    if image.size_px is not None and image.size_px != size_px:
-        drawn_on, actual = (f"{width} × {height}" for width, height in (image.size_px, size_px))
-        raise BadFile(
-            f"{labels.file}: the labels of {path} were drawn on {drawn_on} pixels, but the image has {actual}. "
-            "Import the images that were labelled, or export the labels without resizing."
-        )
-
-
 def match_stored(labels: LabelSet, batch: Batch | None) -> dict[Image, ImageLabels]:
     """Find the stored image for each of the file's images. Raises BadFile if none is found, or one is ambiguous."""
     images = Image.objects.filter(board__isnull=False, batch__deleted_at=None, refusal="").select_related("board")
@@ -72,7 +59,7 @@ def match_stored(labels: LabelSet, batch: Batch | None) -> dict[Image, ImageLabe
     for path, own in labels.match(list(by_path)).items():
         if len(by_path[path]) > 1:
             raise BadFile(f"{labels.file}: more than one stored image is called {path}. Choose the batch.")
-        check_size(labels, path, own, by_path[path][0].size_px)
+        labels.check_size(path, own, by_path[path][0].size_px)
         matched[by_path[path][0]] = own
     if not matched:
         raise BadFile(f"{labels.file} names none of the stored images. Take the images in first.")

@@ -19,13 +19,14 @@ from inspection.vision.imaging.camera import CameraSetup
 from inspection.vision.imaging.camera_statistics import measure_camera
 from inspection.vision.imaging.face import DEFAULT_MM_PER_PX, RUNS_OFF, Picture, prepare_face
 from inspection.vision.imaging.locate import Sighting
+from inspection.vision.imaging.strip import Strip
 from inspection.vision.nets.runtime import DamageModel, StripModel
 from inspection.vision.outline.checking import check_outline
 from inspection.vision.species.identification import Cutter, Poll
 from inspection.vision.species.species_patches import Patch
 
 from .reasons import Code, ImageName, ReviewReason
-from .results import Anomaly, BoardResult, CameraStatistics, Face, Finding, Placement
+from .results import Anomaly, BoardResult, CameraStatistics, Face, Finding, Placement, faces_and_edges
 
 NO_SCALE = ReviewReason(Code.NO_SCALE, "No scale was given, so nothing can be measured in millimetres.")
 _OPPOSITE_FACES = "The faces are photographed in opposite directions, so their positions do not match. Set the line up."
@@ -91,10 +92,12 @@ def inspect_face(
     model: DamageModel | None,
     cut: Cutter | None,
     slots: Sequence[Slot],
+    add_labels: Callable[[Strip, FaceOutcome], None] | None = None,
 ) -> FaceOutcome:
     """Inspect the face whose images are in `slots`.
 
-    With no `model`, the face is only joined and measured. `cut` takes patches for a species model from each image.
+    With no `model`, the face is only joined and measured, and `add_labels` may then give it findings. `cut` takes
+    patches for a species model from each image.
     """
     outcome = FaceOutcome()
     name = slots[0].face
@@ -136,6 +139,8 @@ def inspect_face(
         to_mm = part.from_image.then(strip.to_mm)
         images.append(Placement(slot.key, slot.path, *formats[index].size_px, to_mm, from_mm, until_mm))
     outcome.face = Face(name, strip.length_mm, strip.width_mm, tuple(images))
+    if add_labels:
+        add_labels(strip, outcome)
     if model:
         outcome.findings, outcome.outline_reasons = check_outline(strip, name, list(find(model, strip, name)))
         outcome.anomaly = find_anomaly(model, strip, name, outcome.findings)
@@ -177,7 +182,7 @@ def combine(request: InspectionRequest, parts: list[FaceOutcome], poll: Poll | N
     if not request.setup.has_scale:
         reasons.append(NO_SCALE)
     findings = tuple(finding for part in parts for finding in part.findings)
-    reasons = reasons or [*_board_reasons(parts, faces), *reversed_face_reasons(faces, findings)]
+    reasons = reasons or [*_board_reasons(parts, faces), *reversed_face_reasons(faces_and_edges(faces)[0], findings)]
     if poll:
         poll.patches |= {slot: own for part in parts for slot, own in part.patches.items()}
     species = poll.identify() if poll else None
@@ -203,8 +208,9 @@ def _board_reasons(parts: Sequence[FaceOutcome], faces: Sequence[Face]) -> Itera
         measured = ", ".join(f"{face.name} {face.length_mm / 1000:.2f} m" for face in faces)
         text = f"The faces differ in length ({measured}): an image may be missing or of another board."
         yield ReviewReason(Code.FACES_DIFFER, text)
-    widths = [face.width_mm for face in faces]
-    if min(widths) < (1 - _FACE_WIDTH_TOLERANCE) * max(widths):
-        measured = ", ".join(f"{face.name} {face.width_mm:.0f} mm" for face in faces)
-        text = f"The faces differ in width ({measured}): an edge may be missing, or a scale may be wrong."
-        yield ReviewReason(Code.WIDTHS_DIFFER, text)
+    for sides in filter(None, faces_and_edges(faces)):
+        widths = [face.width_mm for face in sides]
+        if min(widths) < (1 - _FACE_WIDTH_TOLERANCE) * max(widths):
+            measured = ", ".join(f"{face.name} {face.width_mm:.0f} mm" for face in sides)
+            text = f"The faces differ in width ({measured}): an edge may be missing, or a scale may be wrong."
+            yield ReviewReason(Code.WIDTHS_DIFFER, text)

@@ -98,10 +98,15 @@ def _tenths(outline_mm: Points) -> Points:
     return np.rint(outline_mm * TENTHS).astype(np.int32)
 
 
-def edges_among(faces: Collection[str]) -> set[str]:
+def edges_among(sides: Collection[str]) -> set[str]:
     """Tell which of a board's sides are its narrow edges, by their names. If all are named so, none is."""
-    edges = {name for name in faces if _EDGE_NAME.search(name)}
-    return edges if len(edges) < len(faces) else set()
+    edges = {name for name in sides if _EDGE_NAME.search(name)}
+    return edges if len(edges) < len(sides) else set()
+
+
+def faces_and_edges(sides: Sequence[Face]) -> tuple[list[Face], list[Face]]:
+    edges = edges_among([side.name for side in sides])
+    return [side for side in sides if side.name not in edges], [side for side in sides if side.name in edges]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ import cv2
 import numpy as np
 
 from inspection.formats import BadFile
+from inspection.formats.table import column_name
 from inspection.vision.arrays import Plane, Points
+from inspection.vision.classes import SYNONYMS
 from inspection.vision.geometry import Shape, bounds, clip_outline, is_box, trace
 
 from .renamed_images import Processing, original_stem, plain_stem
@@ -102,6 +104,15 @@ class LabelSet:
             matched |= dict.fromkeys(found, image)
         return matched
 
+    def check_size(self, path: str, image: ImageLabels, size_px: tuple[int, int]) -> None:
+        """Raise BadFile if the labels were drawn on a picture of another size than the image."""
+        if image.size_px is not None and image.size_px != size_px:
+            drawn_on, actual = (f"{width} × {height}" for width, height in (image.size_px, size_px))
+            raise BadFile(
+                f"{self.file}: the labels of {path} were drawn on {drawn_on} pixels, but the image has {actual}. "
+                "Use the images that were labelled, or export the labels without resizing."
+            )
+
     def _on_original(self, renamed: ImageLabels) -> ImageLabels:
         if step := self.processing.moving_step:
             raise BadFile(
@@ -121,6 +132,12 @@ class LabelSet:
             return replace(image, shapes=shapes, checked=image.checked and rename(image.checked))
 
         return replace(self, classes=rename(self.classes), images=tuple(map(convert, self.images)))
+
+
+def known_names(titles: Mapping[str, str]) -> dict[str, str]:
+    """Give the class that a file means by each name, title or synonym, from the title of each class."""
+    known = {synonym: name for synonym, name in SYNONYMS.items() if name in titles}
+    return known | {column_name(title): name for name, title in titles.items()} | {name: name for name in titles}
 
 
 def _composed(name: str) -> str:
