@@ -73,4 +73,4 @@ def _camera_step(newest: Batch | None) -> Step:
 
 def _has_own_prices() -> bool:
     saved = RuleSetVersion.objects.filter(author__isnull=False, rule_set__synthetic=False, rule_set__removed_at=None)
-    return any(version.prices for version in saved)
+    return any(version.has_prices for version in saved)
