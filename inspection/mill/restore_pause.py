@@ -1,6 +1,6 @@
 """A restored installation may be a trial copy beside the live one, so it starts paused.
 
-Until an administrator resumes it, it takes no file from a watched folder, sends no message and removes no image.
+Until an administrator resumes it, it reads no watched folder or camera, sends no message and removes no image.
 """
 
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from functools import wraps
 
 from django.db.models import Q
 
-from inspection.models import Batch, Destination, Line, RestorePause, Watch
+from inspection.models import Batch, CameraSource, Destination, Line, RestorePause, Watch
 
 
 def is_paused() -> bool:
@@ -19,6 +19,7 @@ def pause(database: str) -> None:
     """Pause the installation in the database of that alias, if it has anything that could disturb the live one."""
     disturbing = (
         Watch.objects.all(),
+        CameraSource.objects.all(),
         Destination.objects.all(),
         Line.objects.filter(Q(keep_streamed_days__gt=0) | Q(keep_uploaded_days__gt=0)),
         Batch.with_deleted.exclude(deleted_at=None),  # their images are about to be erased

@@ -3,6 +3,7 @@
 from .accounts import ApiToken, Role, User
 from .alerts import Alert, AlertNote, Delivery, Destination, LineMonitor
 from .boards import Batch, Board, Image
+from .camera_sources import CameraSource, LineReading, SourceState
 from .changes import StaleSpan
 from .decisions import Decision, Output, ScreenLink
 from .jobs import Heartbeat, Job
@@ -34,6 +35,7 @@ __all__ = [
     "Batch",
     "Board",
     "BoardSum",
+    "CameraSource",
     "CauseSum",
     "CellSum",
     "Decision",
@@ -50,6 +52,7 @@ __all__ = [
     "Line",
     "LineDraft",
     "LineMonitor",
+    "LineReading",
     "Maintenance",
     "ManifestRow",
     "Mark",
@@ -74,6 +77,7 @@ __all__ = [
     "SetAside",
     "Shift",
     "SmallPicture",
+    "SourceState",
     "SourceSum",
     "Species",
     "Spelling",

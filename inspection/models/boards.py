@@ -1,6 +1,7 @@
 """The tables of batches, their boards and the boards' images."""
 
 import random
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,10 +12,12 @@ from django.db.models.lookups import Exact
 from django.urls import reverse
 from django.utils import timezone
 
+from inspection.vision.continuous.faces import fault_reason
 from inspection.vision.image_files.naming import BoardFiles, Slot, in_order, missing_slot
 from inspection.vision.imaging.camera import CameraSetup
 from inspection.vision.imaging.correction import read_corrections
 from inspection.vision.pipeline import InspectionRequest
+from inspection.vision.reasons import Code, ReviewReason
 
 from .changes import NotingChanges, NotingUpdates, Summed, SummedRow, note_span
 from .lines import Cameras, Goods, Line, Scaled
@@ -169,14 +172,20 @@ class Board(Scaled, SummedRow):
 
     @property
     def inspection_request(self) -> InspectionRequest:
+        length_mm = self.declared_length_mm or self.batch.length_mm
+        images = self.images.all()
+        faults = tuple(reason for image in images for reason in image.camera_faults)
         return InspectionRequest(
-            self.files, self.setup, self.declared_length_mm or self.batch.length_mm, self.batch.width_mm
+            self._files_of(images), self.setup, length_mm, self.batch.width_mm, camera_faults=faults
         )
 
     @property
     def files(self) -> BoardFiles:
         """The slots of its images in order, with an empty one for each image that it lacks."""
-        slots = [image.slot for image in self.images.all()]
+        return self._files_of(self.images.all())
+
+    def _files_of(self, images: Iterable["Image"]) -> BoardFiles:
+        slots = [image.slot for image in images]
         return BoardFiles(
             self.name, in_order([*slots, *(missing_slot(self.name, face, n) for face, n in self.missing)])
         )
@@ -234,6 +243,11 @@ class Image(Summed):
     @property
     def slot(self) -> Slot:
         return Slot(str(self.pk), self.path, self.board_name, self.face, self.number)
+
+    @property
+    def camera_faults(self) -> list[ReviewReason]:
+        """What went wrong while this image was cut out of a camera's frames or video."""
+        return [fault_reason(Code[name], self.face) for name in self.details.get("camera_faults", ())]
 
 
 def intact(board: str = "pk") -> models.Q:

@@ -1,4 +1,4 @@
-"""Take boards that arrive one by one, from a watched folder or the API.
+"""Take boards that arrive one by one, from a watched folder, the API or camera sources.
 
 Each shift, and each change of goods, is a batch.
 """
@@ -26,7 +26,7 @@ from inspection.vision.consistency import identity
 from inspection.vision.consistency.picture_match import Pictures
 from inspection.vision.image_files.naming import layout_of, with_missing
 
-WATCHED, API = "watched folder", "API"
+WATCHED, API, CAMERAS = "watched folder", "API", "cameras"
 _WAITS_FOR_IMAGES = timedelta(days=7)  # for so long, a board that needs a look can be completed or mended
 _NAMESAKES_TRIED = 10
 _RECENT_BOARDS, _TIMED_BOARDS = 5, 20  # from which a line's usual images, and the spread of their times, are learned
@@ -44,12 +44,14 @@ def receive_board(
     images: Sequence[Image],
     goods: Mapping[str, Any] | None = None,
     passage: Passage | None = None,
+    cameras: dict[str, Any] | None = None,
 ) -> tuple[Board | None, bool]:
     """Take unsaved images of one board, and queue it. Returns the board, unless no image is sound, and if it changed.
 
     They may repeat what came before, complete or mend a recent board, or be a new board that reuses a name.
     A length among the goods is the board's own, since a line of random lengths would make a batch of each.
     With a passage, a new board gets a message to the line's machine, even if none of its images is sound.
+    `cameras` is the set-up of a new board, if that is not quite the line's.
     """
     lock(line)
     moment, goods = capture_time(images), as_stored(goods or {})
@@ -65,7 +67,7 @@ def receive_board(
         images = [new[shot] for shot in effect.incoming]
     else:
         board = None
-        batch = _batch(line, channel, line.cameras, moment, production_run_at(line, moment).goods | goods)
+        batch = _batch(line, channel, cameras or line.cameras, moment, production_run_at(line, moment).goods | goods)
         _drop_mended_refusals(batch, images, moment)
         if not all(image.refusal for image in images):
             board = new_board(batch, images[0].board_name, images)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,7 +52,7 @@ def read_file(path: Path) -> Iterator[Picture]:
         raise UnreadableVideo(f"The video is cut short: it ends after {seconds:.1f} of {stated:.1f} s. Copy it again.")
 
 
-def read_network(address: str) -> Iterator[Picture]:
+def read_network(address: str) -> Generator[Picture]:
     """Yield the pictures of a camera on the network. It never ends but by raising UnreadableVideo."""
     try:
         with av.open(address, options=_NETWORK_OPTIONS, timeout=(_CONNECTING_SECONDS, SILENT_SECONDS)) as container:
@@ -67,7 +67,7 @@ def read_network(address: str) -> Iterator[Picture]:
     raise UnreadableVideo("The camera has stopped sending.")
 
 
-def read_usb(device: str) -> Iterator[Picture]:
+def read_usb(device: str) -> Generator[Picture]:
     """Yield the pictures of the USB camera of this number or path. It never ends but by raising UnreadableVideo."""
     capture = cv2.VideoCapture(int(device) if device.isdecimal() else device)
     try:

@@ -26,10 +26,10 @@ _LEAST_WOOD = 0.15  # of the rows of a section; with less, the section is judged
 _MIN_BRIGHTNESS = 45  # real: 185 to 221
 _MAX_BRIGHTNESS = 248
 _MAX_BURNT_SHARE = 0.15  # real: 0
-_MIN_SHARPNESS_ALONG = 0.345  # real: 0.42 to 0.61. A picture with no fine detail at all gives 0.25.
-_MIN_SHARPNESS_ACROSS = 0.3  # real: 0.41 to 0.69
+MIN_SHARPNESS_ALONG = 0.345  # real: 0.42 to 0.61. A picture with no fine detail at all gives 0.25.
+MIN_SHARPNESS_ACROSS = 0.3  # real: 0.41 to 0.69
 _MIN_GRAIN = 1.08  # real: 1.20 to 3.10. A surface with no direction gives 1.
-_MAX_GRAIN = 5  # motion smears the detail along the board only, which raises the grain
+MAX_GRAIN = 5  # motion smears the detail along the board only, which raises the grain
 _MIN_TEXTURE = 0.008  # real: 0.043 to 0.085
 _MAX_FLAT_SHARE = 0.6  # real: 0.03 to 0.05. This keeps out flat shapes, whose edges alone would pass for texture.
 _MAX_HUE_SPREAD = 0.15  # real: 0.015 to 0.044
@@ -87,14 +87,23 @@ def _measure(sections: Pixels) -> list[SectionStatistics]:
     return [SectionStatistics(*row) for row in np.array(columns).T.tolist()]
 
 
-def find_fault(wood: Pixels, backdrop: Shades) -> Fault | None:
-    """Find what spoils a picture, if anything, from its levelled wood."""
+def measure_sections(wood: Pixels, backdrop: Shades) -> list[SectionStatistics]:
+    """Measure short sections from one end of the levelled wood to the other."""
     room = max(0, wood.shape[1] - _SECTION_PX)
     steps = wood.shape[1] // _STEP_PX + 1
     sections = np.array([wood[:, room * step // steps :][:, :_SECTION_PX] for step in range(steps + 1)])
     _leave_gaps_out(sections, backdrop)
-    measured = _measure(sections)
-    typical = SectionStatistics(*map(median, zip(*measured, strict=True)))
+    return _measure(sections)
+
+
+def typical_section(measured: list[SectionStatistics]) -> SectionStatistics:
+    return SectionStatistics(*map(median, zip(*measured, strict=True)))
+
+
+def find_fault(wood: Pixels, backdrop: Shades) -> Fault | None:
+    """Find what spoils a picture, if anything, from its levelled wood."""
+    measured = measure_sections(wood, backdrop)
+    typical = typical_section(measured)
     if problem := _optical_fault(typical) or _material_fault(typical):
         return problem
     # One odd section is a knot or a stain; two in a row are a smeared lens or a lamp.
@@ -120,13 +129,13 @@ def _optical_fault(section: SectionStatistics) -> Fault | None:
         return Fault(Code.TOO_DARK, "is too dark")
     if section.brightness > _MAX_BRIGHTNESS or section.burnt_share > _MAX_BURNT_SHARE:
         return Fault(Code.BURNT_OUT, "is burnt out")
-    if section.sharpness_along < _MIN_SHARPNESS_ALONG or section.sharpness_across < _MIN_SHARPNESS_ACROSS:
+    if section.sharpness_along < MIN_SHARPNESS_ALONG or section.sharpness_across < MIN_SHARPNESS_ACROSS:
         return Fault(Code.BLURRED, "is blurred")
     return None
 
 
 def _material_fault(section: SectionStatistics) -> Fault | None:
-    if section.grain > _MAX_GRAIN:
+    if section.grain > MAX_GRAIN:
         return Fault(Code.BLURRED, "is blurred by motion")
     is_plain = section.texture < _MIN_TEXTURE or section.flat_share > _MAX_FLAT_SHARE
     has_odd_colours = section.hue_spread > _MAX_HUE_SPREAD or section.coldness > _MAX_COLDNESS

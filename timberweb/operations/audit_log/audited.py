@@ -25,6 +25,7 @@ UNRECORDED_COMMANDS = {"start", "restore", "migrate", "sort_uploads"}
 _OWN_APPS = {"axes", "sessions", "contenttypes", "timberweb"}
 OWN_TABLES = {
     *("operations.Change", "operations.Forecast"),
+    *("inspection.SourceState", "inspection.LineReading"),
     *("inspection.Heartbeat", "inspection.TakenFile", "inspection.LineMonitor", "inspection.Delivery"),
     "inspection.Decision",
     *("inspection.Inspection", "inspection.Verdict", "inspection.Summary", "inspection.Mark"),

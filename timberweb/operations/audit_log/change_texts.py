@@ -33,6 +33,7 @@ _SETTINGS = {"Mill", "ReviewSettings"}  # tables of one row, whose defaults hold
 # The pages' words for tables and fields that have another name in the code.
 _NOUNS = {
     "ApiToken": "token",
+    "CameraSource": "camera source",
     "Example": "pinned picture",
     "LineDraft": "draft",
     "Maintenance": "log entry",
