@@ -52,6 +52,12 @@ def clock(moment: datetime) -> str:
     return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}"
 
 
+def time_span(since: datetime | None, until: datetime | None) -> str:
+    """Write a period that may be open at either end, such as "from 2026-06-01 06:00 to 2026-06-01 13:59"."""
+    words = [f"from {clock(since)}"] if since else []
+    return " ".join([*words, f"to {end_clock(until)}"] if until else words)
+
+
 def end_clock(end: datetime) -> str:
     """Show the end of a period as the last minute that belongs to it, which is how forms take it."""
     return clock(last_moment(end))

@@ -20,7 +20,7 @@ from inspection.views.results import alerts, dashboard, reports, rollers, rules,
 from inspection.views.review import boards, corrections, gallery, label_files, pictures, queue
 from inspection.views.rules import editing, strengths, use
 
-from .views import accounts, jobs, search, tokens
+from .views import accounts, jobs, packages, search, tokens
 
 
 class Signed(IntConverter):
@@ -46,6 +46,11 @@ urlpatterns = [
     path("search", search.search_page, name="search"),
     path("upload", uploads.upload, name="upload"),
     path("upload/preview", uploads.preview, name="upload-preview"),
+    path("upload/manifest.csv", uploads.sample_manifest, name="sample-manifest"),
+    path("packages", packages.package_list, name="packages"),
+    path("packages/show", packages.package_page, name="package"),
+    path("packages/assign", packages.assign, name="package-assign"),
+    path("packages/assignments/<int:assignment_id>/undo", packages.undo, name="package-undo"),
     path("batches", batches.batch_list, name="batches"),
     path("batches/<int:batch_id>", batches.batch_page, name="batch"),
     path("batches/<int:batch_id>/again", batches.batch_cameras, name="batch-again"),

@@ -7,6 +7,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
 from inspection.api import figures, views
+from inspection.api.packages import PackageAssignments
 from training.api import Models, Runs
 
 from .middleware import POLICY
@@ -17,6 +18,7 @@ router.register("findings", views.Findings, "finding")
 router.register("batches", views.Batches, "batch")
 router.register("figures", figures.Figures, "figure")
 router.register("tally", figures.Tally, "tally")
+router.register("package-assignments", PackageAssignments, "package-assignment")
 router.register("lines", views.Lines, "line")
 router.register("models", Models, "model")
 router.register("runs", Runs, "run")

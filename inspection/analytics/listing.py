@@ -29,9 +29,16 @@ _USUAL_BATCHES = 2  # on one page; with more, the chosen boards are rare in them
 
 def for_listing(boards: QuerySet[Board]) -> QuerySet[Board]:
     """Load with the boards what a list shows of them, but not their findings."""
-    return boards.select_related("batch__line", "verdict__inspection", "verdict__species").defer(
-        "verdict__inspection__packed", "verdict__packed"
+    return (
+        boards.select_related("batch__line", "summary", "verdict__inspection", "verdict__species")
+        .defer("verdict__inspection__packed", "verdict__packed")
+        .prefetch_related("verdict__rules")
     )
+
+
+def located(query: BoardQuery) -> QuerySet[Board]:
+    """Return all its boards, in no order, in a query that reads only the ranges of ids in which they lie."""
+    return _narrowed(query.counter, lambda parts: parts)
 
 
 def listed_ids(query: BoardQuery) -> list[int]:
@@ -49,7 +56,7 @@ def in_that_order(ids: Sequence[int]) -> list[Board]:
     boards = for_listing(Board.objects.order_by()).in_bulk(ids)
     # Only its findings tell whether a labelled board was corrected or confirmed.
     labelled = [board.verdict.pk for board in boards.values() if board.verdict and board.verdict.revision_id]
-    for verdict in Verdict.objects.filter(pk__in=labelled).select_related("inspection", "species"):
+    for verdict in Verdict.objects.filter(pk__in=labelled).select_related("inspection", "species", "rules"):
         boards[verdict.inspection.board_id].verdict = verdict
     return [boards[pk] for pk in ids if pk in boards]
 

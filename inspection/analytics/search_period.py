@@ -25,7 +25,11 @@ def newest_searched(query: BoardQuery, with_sources: bool = False) -> BoardQuery
     is_summed = query.has_summed_sources if with_sources else query.counter.stored is not None
     if is_summed or chosen.search == EVERY_BOARD or query.whole_names is not None:
         return query
-    most = MOST_MARKED_READ if with_sources or chosen.is_by_marks else MOST_NAMES_READ
+    return newest_boards(query, MOST_MARKED_READ if with_sources or chosen.is_by_marks else MOST_NAMES_READ)
+
+
+def newest_boards(query: BoardQuery, most: int) -> BoardQuery:
+    """Return the query with a start so late that its time and batches hold about that many boards, or as it is."""
     tally = query.in_scope.tally
     if tally.whole.boards <= most:
         return query

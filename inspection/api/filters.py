@@ -31,7 +31,7 @@ _OF_BATCHES = {
     "customer": "customer__iexact",
 }
 _YEARS = range(1900, 3000)
-_MAX_ID = 2**62  # a database refuses to compare with a much larger number
+MAX_ID = 2**62  # a database refuses to compare with a much larger number
 
 
 class _SinceField(MomentField):
@@ -52,7 +52,7 @@ class _Until(filters.DateTimeFilter):
 
 def _number(field: str, comparison: str = "exact", **options: Any) -> filters.Filter:
     return filters.NumberFilter(
-        field, comparison, validators=[MinValueValidator(0), MaxValueValidator(_MAX_ID)], **options
+        field, comparison, validators=[MinValueValidator(0), MaxValueValidator(MAX_ID)], **options
     )
 
 
@@ -96,8 +96,7 @@ class BoardFilter(filters.FilterSet):
     def filter_queryset(self, boards: QuerySet[Board]) -> QuerySet[Board]:
         """Return the matching boards, or only those of them that lie around the page that is asked for."""
         values = _given(self.form)
-        for name in values.keys() & {*_INDEXED, "after"}:
-            boards = self.filters[name].filter(boards, values[name])
+        boards = self._by_indexes(boards, values)
         if not values.keys() - {*_INDEXED, "after"}:
             return boards
         query, pages = self._query(values), Pages()
@@ -110,6 +109,20 @@ class BoardFilter(filters.FilterSet):
             if cursor.position is not None:
                 low, high = (low, int(cursor.position)) if from_top else (max(low, int(cursor.position)), high)
         return boards.filter(pk__in=ids_between(query.counter, low, high, count, from_top))
+
+    def matching_ids(self, most: int) -> list[int]:
+        """Return the ids of the matching boards without any paging, but no more than that many."""
+        values = _given(self.form)
+        query = self._query(values)
+        if not values.keys() & _INDEXED:
+            return ids_between(query.counter, int(values.get("after", 0)), math.inf, most, from_top=False)
+        boards = self._by_indexes(self.queryset, values).filter(Exists(query.boards.filter(pk=OuterRef("pk"))))
+        return list(boards.values_list("pk", flat=True)[:most])
+
+    def _by_indexes(self, boards: QuerySet[Board], values: dict[str, Any]) -> QuerySet[Board]:
+        for name in values.keys() & {*_INDEXED, "after"}:
+            boards = self.filters[name].filter(boards, values[name])
+        return boards
 
     def _query(self, values: dict[str, Any]) -> BoardQuery:
         query = _of_goods(values).but(verdict=values.get("verdict", ""))

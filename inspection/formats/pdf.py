@@ -107,11 +107,12 @@ class Document:
         heading = _paragraph(chart.title, 9.5, _BOLD, spaceBefore=10)
         self._parts.append(KeepTogether([heading, _paragraph(". ".join(filter(None, notes)), 8), drawing]))
 
-    def exhibit(self, title: str, text: str, whole: bytes, detail: bytes | None) -> None:
+    def exhibit(self, title: str, text: str, whole: bytes | None, detail: bytes | None) -> None:
         """Add the picture of a whole board under a title and a text, with a close view beside it."""
-        side = 96
+        side = 96 if detail else 1
         words = [_paragraph(title, 9.5, _BOLD), _paragraph(text, 8), Spacer(1, 4)]
-        words.append(Image(io.BytesIO(whole), _WIDTH - side - 16, 110, kind="proportional", hAlign="LEFT"))
+        if whole:
+            words.append(Image(io.BytesIO(whole), _WIDTH - side - 16, 110, kind="proportional", hAlign="LEFT"))
         close = Image(io.BytesIO(detail), side, side) if detail else ""
         style: list[Any] = [("VALIGN", (0, 0), (-1, -1), "TOP"), ("LEFTPADDING", (0, 0), (-1, -1), 0)]
         self._parts.append(Table([[words, close]], [_WIDTH - side, side], style=style, spaceAfter=6))

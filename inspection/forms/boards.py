@@ -56,9 +56,9 @@ class SelectionForm(forms.Form):
         self.cleaned_data |= as_known({name: self.cleaned_data.get(name, "") for name in _SPELT})
         self.cleaned_data["species"] = tidy_name(self.cleaned_data.get("species", ""))
         self.cleaned_data["grade"] = grade_as_known(self.cleaned_data.get("grade", ""))
-        if period := self.cleaned_data.pop("period", ""):
-            for name, moment in zip(("since", "until"), named_periods(timezone.now())[period], strict=True):
-                self.cleaned_data[name] = self.cleaned_data.get(name) or moment
+        period = self.cleaned_data.pop("period", "")
+        if period and not (self.cleaned_data.get("since") or self.cleaned_data.get("until")):  # typed times win
+            self.cleaned_data["since"], self.cleaned_data["until"] = named_periods(timezone.now())[period]
         since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
         if since and until and since >= until:
             self.add_error("until", "The end must be after the start.")
@@ -71,9 +71,13 @@ def read_selection(query: QueryDict) -> tuple[Selection, list[str]]:
     return Selection(**form.cleaned_data), problems
 
 
-def filter_form(chosen: Selection) -> SelectionForm:
-    """Return the form, with lists that offer what the batches and the schedule have."""
-    form = SelectionForm(initial=vars(chosen.but(search="")))  # the next search is a quick one again
+def filter_form(chosen: Selection, period: str = "") -> SelectionForm:
+    """Return the form, with lists that offer what the batches and the schedule have.
+
+    A named period is kept in place of its times, so that it still follows the clock after another filter is added.
+    """
+    initial = vars(chosen.but(search=""))  # the next search is a quick one again
+    form = SelectionForm(initial=initial | {"since": None, "until": None, "period": period} if period else initial)
     rows = Batch.objects.values_list("shift", "supplier", "declared_species", "product", "customer").distinct()
     shifts, suppliers, declared, products, customers = ({row[column] for row in rows} for column in range(5))
     scheduled = set(Shift.objects.values_list("name", flat=True))
@@ -87,21 +91,26 @@ def filter_form(chosen: Selection) -> SelectionForm:
     return form
 
 
-def narrowings(chosen: Selection) -> list[tuple[str, Selection]]:
-    """Return the filters that have no field, each in words and with the selection that lacks it."""
-    described = []
-    if chosen.batch:
-        described.append((f"in {chosen.batch}", chosen.but(batch=None)))
+def narrowings(chosen: Selection) -> list[tuple[str, tuple[str, ...]]]:
+    """Return each of a selection's filters apart from its time, in words and with its parameters in an address."""
+    described: list[tuple[str, tuple[str, ...]]] = [
+        (f"{name.capitalize()}: {value}", (name,))
+        for name in ("line", *_LISTS, "batch")
+        if (value := getattr(chosen, name))
+    ]
+    if chosen.verdict:
+        described.append((f"Verdict: {STATES[chosen.verdict][0]}", ("verdict",)))
+    if chosen.name:
+        described.append((f"Board or package: {chosen.name}", ("name", "search")))
     if chosen.reason:
-        title = f"losing value: {cause_title(chosen.reason, defect_classes()).lower()}"
-        described.append((title, chosen.but(reason="")))
+        described.append((f"Losing value: {cause_title(chosen.reason, defect_classes()).lower()}", ("reason",)))
     if chosen.is_by_marks:
-        words = [MARKS[chosen.marks]]
+        words = ["Boards", MARKS[chosen.marks]]
         if chosen.source:
             words.append(f"of “{source_title(chosen.source, rollers_of(chosen.source))}”")
         if chosen.face:
             words.append(f"on the {chosen.face} face")
         if chosen.cell is not None:
             words.append(cells.describe(chosen.cell))
-        described.append((" ".join(words), chosen.but(source="", marks="", face="", cell=None)))
+        described.append((" ".join(words), ("source", "marks", "face", "cell")))
     return described

@@ -1,16 +1,26 @@
-"""The forms that put boards in a package."""
+"""The forms that put boards in a package, and issue its report."""
 
 from typing import Any
 
 from django import forms
 
-from inspection.analytics.board_query import BoardQuery
 from inspection.formats.manifest import MAX_TEXT
 from inspection.formats.values.names import tidy_name
-from inspection.models import Board, Line
-from inspection.packages.assigning import boards_of_list, boards_of_run, ends_of_run
+from inspection.models import Line
+from inspection.packages.assigning import boards_of_run, ends_of_run
 
+_MAX_ID = 2**62  # a database refuses to compare with a much larger number
 _NO_NAME = "Give the package's number or name."
+
+
+class _IdsField(forms.Field):
+    """Reads the ids of the ticked boards."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[int]:
+        one_id = forms.IntegerField(min_value=1, max_value=_MAX_ID)
+        return [one_id.clean(text) for text in value or ()]
 
 
 class ListPackageForm(forms.Form):
@@ -18,12 +28,9 @@ class ListPackageForm(forms.Form):
 
     package = forms.CharField(max_length=MAX_TEXT, required=False)
     step = forms.ChoiceField(choices=[(name, name) for name in ("ticked", "all", "take-out")])
-    board = forms.ModelMultipleChoiceField(
-        Board.objects.only("pk"),
-        required=False,
-        error_messages={"invalid_choice": "One of the ticked boards has been deleted. Tick them again."},
-    )
+    board = _IdsField(required=False)
     newest = forms.IntegerField(required=False)  # the id of the last board that had come when the list was opened
+    found = forms.IntegerField(required=False)  # and how many boards the list had then
 
     def clean(self) -> None:
         values = self.cleaned_data
@@ -31,12 +38,6 @@ class ListPackageForm(forms.Form):
             values["package"] = ""
         elif "package" in values and not tidy_name(values["package"]):
             raise forms.ValidationError(_NO_NAME)
-
-    def board_ids(self, listed: BoardQuery) -> list[int]:
-        """Return the ids of the boards that are meant. Raises CannotAssign."""
-        if self.cleaned_data["step"] == "all":
-            return boards_of_list(listed, self.cleaned_data["newest"])
-        return [board.pk for board in self.cleaned_data["board"]]
 
 
 class RunPackageForm(forms.Form):
@@ -56,3 +57,11 @@ class RunPackageForm(forms.Form):
         """Return the ids of the run's boards. Raises CannotAssign."""
         values: dict[str, Any] = self.cleaned_data
         return boards_of_run(*ends_of_run(values["line"], values["first"], values["last"]))
+
+
+class PackageReportForm(forms.Form):
+    """Issues a package's report."""
+
+    note = forms.CharField(
+        label="A note for the customer", max_length=2000, required=False, widget=forms.Textarea({"rows": 2})
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from inspection.vision.arrays import Pixels
 from inspection.vision.classes import ClassDefinition, Classes, defect_class
-from inspection.vision.drawing.render import Loader, render_face, to_view
+from inspection.vision.drawing.render import Loader, preview_span_mm, render_face, to_view
 from inspection.vision.geometry import resize
 from inspection.vision.results import BoardResult, Face, Vote
 from inspection.vision.units import metres
@@ -28,7 +28,7 @@ def draw_preview(result: BoardResult, verdict: Judgement, load: Loader, width_px
         for index, finding in enumerate(result.findings)
         if index in verdict.faults or classes(finding.defect).is_damage
     ]
-    mm_per_px = max(max(face.length_mm, 12 * face.width_mm) for face in result.faces) / width_px
+    mm_per_px = max(preview_span_mm(face.length_mm, face.width_mm) for face in result.faces) / width_px
     return np.vstack(
         [_draw_face(result, face, verdict, shown, load, width_px, mm_per_px, classes) for face in result.faces]
     )

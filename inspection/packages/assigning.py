@@ -45,7 +45,9 @@ def ends_of_run(line: Line, first_name: str, last_name: str) -> tuple[Board, Boa
     firsts, last = boards.filter(is_named(first_name)), boards.filter(is_named(last_name)).last()
     if last is None or not firsts.exists():
         raise CannotAssign(f"{line} has no board named “{first_name if last else last_name}”.")
-    first = firsts.filter(captured_at__lte=last.captured_at).last() or firsts[0]
+    first = firsts.filter(captured_at__lte=last.captured_at).last()
+    if first is None:
+        raise CannotAssign(f"{first_name} came after {last_name}. Give the earlier board first.")
     return first, last
 
 

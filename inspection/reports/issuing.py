@@ -15,7 +15,8 @@ from inspection.analytics.selection import Selection
 from inspection.intake.changes.pending_changes import are_boards_changing
 from inspection.mill.shifts import shift_at
 from inspection.models import Backfill, Batch, Evidence, Line, Report, User
-from inspection.units import clock, end_clock
+from inspection.packages.assigning import MOST_BOARDS as MOST_IN_PACKAGE
+from inspection.units import time_span
 
 from .claims import work_out_claim
 
@@ -28,8 +29,7 @@ class CannotIssue(Exception):
 
 def _subject_of(chosen: Selection) -> str:
     """Return a selection in words, for the head of a report."""
-    times = [f"from {clock(chosen.since)}"] if chosen.since else []
-    times += [f"to {end_clock(chosen.until)}"] if chosen.until else []
+    times = time_span(chosen.since, chosen.until)
     named = (
         chosen.supplier,
         chosen.batch,
@@ -40,7 +40,7 @@ def _subject_of(chosen: Selection) -> str:
         chosen.grade and f"grade {chosen.grade}",
         chosen.species,
     )
-    return ", ".join(str(part) for part in (*named, chosen.name, " ".join(times)) if part) or "all boards"
+    return ", ".join(str(part) for part in (*named, chosen.name, times) if part) or "all boards"
 
 
 def is_upgrading() -> bool:
@@ -138,5 +138,21 @@ def issue_pull_list(chosen: Selection, author: User | None) -> Report:
     query = BoardQuery(chosen)
     report = _draft(Report.Kind.PULL, _subject_of(chosen), query, author)
     report.pdf = write_pull_list(report, query, _listed(query.only(~Q(outcome="accept"))))
+    report.save()
+    return report
+
+
+def issue_package_report(query: BoardQuery, note: str, author: User | None) -> Report:
+    """Issue the report of the package whose boards `packages.contents.package_query` has chosen."""
+    from .package_pages import write_package_report
+
+    chosen = query.chosen
+    subject = ", ".join(str(part) for part in (chosen.name, chosen.line, time_span(chosen.since, chosen.until)) if part)
+    report = _draft(Report.Kind.PACKAGE, subject, query, author)
+    if query.totals.boards > MOST_IN_PACKAGE:
+        raise CannotIssue(f"A package's report shows at most {MOST_IN_PACKAGE:,} boards. Choose one line and time.")
+    if query.totals.waiting:
+        raise CannotIssue("Some of its boards are waiting to be inspected. Try again in a moment.")
+    report.pdf = write_package_report(report, query, note)
     report.save()
     return report

@@ -78,6 +78,7 @@ ACCESS: dict[str, Access] = {
     "batch": READ_ONLY,
     "batch-species": only(REVIEWER),
     "upload": only(MANAGER),
+    "sample-manifest": only(MANAGER),
     "upload-preview": only(MANAGER),
     "batch-again": only(MANAGER),
     "batch-calibrate": only(MANAGER),
@@ -107,6 +108,11 @@ ACCESS: dict[str, Access] = {
     "board-clear": only(REVIEWER),
     "board-override": only(REVIEWER),
     "revision-restore": only(REVIEWER),
+    # Packages
+    "packages": Access(VIEWER, MANAGER),
+    "package": Access(VIEWER, MANAGER),
+    "package-assign": only(MANAGER),
+    "package-undo": only(MANAGER),
     # Review
     "review": Access(REVIEWER, MANAGER),
     "review-group": only(REVIEWER),
@@ -182,6 +188,8 @@ ACCESS: dict[str, Access] = {
     "tally-list": READ_ONLY,
     "batch-list": READ_ONLY,
     "batch-detail": READ_ONLY,
+    "package-assignment-list": Access(VIEWER, MANAGER),
+    "package-assignment-detail": Access(VIEWER, MANAGER),
     "line-list": READ_ONLY,
     "line-detail": READ_ONLY,
     "model-list": READ_ONLY,

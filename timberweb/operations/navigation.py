@@ -51,6 +51,7 @@ SECTIONS: dict[str, list[Page]] = {
     "Boards": [
         Page("All boards", "boards"),
         Page("Batches", "batches"),
+        Page("Packages", "packages"),
         Page("Upload", "upload"),
     ],
     "Review": [

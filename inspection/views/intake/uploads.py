@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from io import BytesIO
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -16,6 +17,7 @@ from django.views.decorators.http import require_POST
 from inspection.formats import BadFile
 from inspection.formats.archive import MAX_ENTRIES, MAX_UNPACKED_BYTES
 from inspection.formats.manifest import COLUMNS
+from inspection.formats.sample_manifest import write_sample_manifest
 from inspection.formats.table import MAX_TABLE_BYTES
 from inspection.formats.values.names import name_key
 from inspection.forms.batches import UploadForm
@@ -277,3 +279,11 @@ def _plan(batches: Sequence[Batch], paths: Sequence[str]) -> JsonResponse:
         "page": reverse("batches") if len(batches) > 1 else batches[0].get_absolute_url(),
     }
     return JsonResponse(plan)
+
+
+def sample_manifest(request: HttpRequest) -> FileResponse:
+    """Download a manifest to fill in."""
+    file = BytesIO()
+    write_sample_manifest(file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename="manifest.csv")

@@ -1,5 +1,6 @@
 """The filter bar that the pages of results share."""
 
+from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,14 +14,20 @@ from inspection.analytics.selection import EVERY_BOARD, Selection
 from inspection.forms.boards import filter_form, narrowings, read_selection
 from inspection.intake.changes.pending_changes import are_boards_changing
 from inspection.models import Mill
+from inspection.units import time_span
+
+_NO_FILTERS = "by", "sort", "view"  # these say how a page shows its boards, and outlast a change of filters
 
 
-def filter_context(request: HttpRequest, with_period: bool = True, **fixed: Any) -> tuple[BoardQuery, dict[str, Any]]:
+def filter_context(
+    request: HttpRequest, with_period: bool = True, subject: Collection[str] = (), **fixed: Any
+) -> tuple[BoardQuery, dict[str, Any]]:
     """Return the boards that the address asks for, and what `_filters.html` needs.
 
-    `fixed` holds the filters that the page itself sets.
+    `fixed` holds the filters that the page itself sets. `subject` names those that it cannot do without.
     """
     asked, problems = read_selection(request.GET)
+    period = _named_period(request)
     query = whole = BoardQuery(asked.but(**fixed), may_lag=True)
     if with_period:
         query = query.but(source="").with_period().but(source=query.chosen.source)
@@ -30,12 +37,12 @@ def filter_context(request: HttpRequest, with_period: bool = True, **fixed: Any)
         "chosen": searched.chosen,
         "earlier_query": earlier and urlencode(earlier.values),
         "every_board_query": urlencode(chosen.but(search=EVERY_BOARD).values),
-        "filters": filter_form(chosen),
+        "filters": filter_form(asked.but(**fixed), period),
+        "kept_values": [(name, request.GET[name]) for name in _NO_FILTERS if name in request.GET],
+        "usual_time": "" if asked.since or asked.until else time_span(chosen.since, chosen.until),
         "periods": _periods(request, asked) if with_period else [],
         "filter_problems": problems,
-        "narrowings": [
-            (text, rest.url().partition("?")[2]) for text, rest in narrowings(chosen.but(**dict.fromkeys(fixed, "")))
-        ],
+        "chips": _chips(request, asked, period, {*fixed, *subject}),
         "currency": Mill.current().currency,
         "is_catching_up": whole.scope.is_lagging,
         "is_whole_name": query.whole_names is not None,
@@ -44,10 +51,31 @@ def filter_context(request: HttpRequest, with_period: bool = True, **fixed: Any)
     }
 
 
+def _named_period(request: HttpRequest) -> str:
+    """Return the name of the period that the address asks for, unless times that were typed have replaced it."""
+    period = request.GET.get("period", "")
+    is_replaced = any([*request.GET.getlist("since"), *request.GET.getlist("until")])
+    return period if period in PERIODS and not is_replaced else ""
+
+
+def _chips(request: HttpRequest, asked: Selection, period: str, hidden: set[str]) -> list[tuple[str, str]]:
+    """Return each filter in words, with the query of the same page without it."""
+    described = narrowings(asked)
+    if times := time_span(asked.since, asked.until):
+        described.insert(
+            0, (f"{PERIODS[period]}, {times}" if period else times.capitalize(), ("since", "until", "period"))
+        )
+    return [
+        (text, changed_query(request, **dict.fromkeys(names, "")))
+        for text, names in described
+        if hidden.isdisjoint(names)
+    ]
+
+
 def changed_query(request: HttpRequest, **changes: str) -> str:
     """Return the query of the page's address with these values changed. An empty value is left out."""
-    values = request.GET.dict() | {"page": ""} | changes
-    return urlencode({name: value for name, value in values.items() if value})
+    values = dict(request.GET.lists()) | {"page": []} | {name: [value] for name, value in changes.items()}
+    return urlencode({name: own for name, own in values.items() if any(own)}, doseq=True)  # a time has two values
 
 
 def compared_by(request: HttpRequest) -> str:
@@ -61,7 +89,6 @@ def _periods(request: HttpRequest, asked: Selection) -> list[tuple[str, str, boo
     untimed = asked.but(since=None, until=None, batch=None)
     kept = untimed.values | ({"by": compared_by(request)} if "by" in request.GET else {})
     links = [
-        (title, urlencode(kept | {"period": name}), request.GET.get("period") == name)
-        for name, title in PERIODS.items()
+        (title, urlencode(kept | {"period": name}), _named_period(request) == name) for name, title in PERIODS.items()
     ]
     return [*links, ("Two weeks", urlencode(kept), asked == untimed)]

@@ -66,13 +66,13 @@ def roller_page(request: HttpRequest, roller_id: int) -> HttpResponse:
 
 def source_page(request: HttpRequest) -> HttpResponse:
     """Show the record of marks that no one roller explains."""
-    query, context = filter_context(request)
+    query, context = filter_context(request, subject=("line", "source"))
     chosen = query.chosen
     if not (chosen.source and chosen.line):
         raise Http404
     record = _record(query, next(iter(sources(query)), None), [])
     title = record["source"].title if record["source"] else source_title(chosen.source, rollers_of(chosen.source))
-    return render(request, "rollers/source.html", context | record | {"title": title, "narrowings": []})
+    return render(request, "rollers/source.html", context | record | {"title": title})
 
 
 def _record(query: BoardQuery, source: MarkSource | None, log: list[Maintenance]) -> dict[str, Any]:

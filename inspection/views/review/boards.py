@@ -2,6 +2,7 @@
 
 from tempfile import TemporaryFile
 from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -13,12 +14,15 @@ from inspection.analytics.board_rows import board_rows
 from inspection.analytics.listing import Listing, neighbours
 from inspection.analytics.rollers.sources import diagnosis
 from inspection.analytics.search_period import newest_searched
+from inspection.analytics.sorted_listing import ORDERS, SortedListing
 from inspection.formats.spreadsheet import MOST_ROWS, WRITERS
 from inspection.forms.boards import read_selection
 from inspection.forms.overrides import OverrideForm
 from inspection.intake.changes.face_directions import is_unanswered
+from inspection.intake.changes.pending_changes import newest_board_id
 from inspection.labels.revisions import newest_revision
 from inspection.models import Board
+from inspection.packages.assigning import MOST_BOARDS
 from inspection.review.corrections import is_audit_closed
 from inspection.storage.model_store import active_model
 from inspection.views.results.filters import filter_context
@@ -27,13 +31,50 @@ from .board_tasks import audit_context, queue_context
 from .viewer import board_context
 
 BOARDS_PER_PAGE = 25
+_ROWS_PER_PAGE = 50
 
 
 def board_list(request: HttpRequest) -> HttpResponse:
+    """List the chosen boards as a wall of pictures or as a table, in the order that the address names."""
+    newest = newest_board_id()  # read first, so that no later board is taken for one of the list
     query, context = filter_context(request, with_period=False)
-    page = Paginator(Listing(query), BOARDS_PER_PAGE).get_page(request.GET.get("page"))
-    context |= {"page": page, "totals": query.counter.whole}
-    return render(request, "boards/list.html", context | {"board_query": _filter_query(request), "show_batch": True})
+    order, is_table, totals = _order_of(request), request.GET.get("view") == "table", query.counter.whole
+    listing = SortedListing(query, order) if order else Listing(query)
+    if isinstance(listing, SortedListing) and len(listing) < totals.boards:
+        earlier = query.chosen.but(until=listing.covered.chosen.since)
+        view = {"view": "table"} if is_table else {}
+        context["sorted_since"] = earlier.until
+        context["unsorted_query"] = urlencode(earlier.values | view | {"sort": order})
+    context |= {
+        "page": Paginator(listing, _ROWS_PER_PAGE if is_table else BOARDS_PER_PAGE).get_page(request.GET.get("page")),
+        "totals": totals,
+        "board_query": _filter_query(request),
+        "show_batch": True,
+        "is_table": is_table,
+        "orders": ORDERS,
+        "order_title": ORDERS.get(order),
+        "columns": _columns(order),
+        "newest_board_id": newest,
+        "can_pack_all": totals.boards <= MOST_BOARDS,
+    }
+    return render(request, "boards/list.html", context)
+
+
+def _order_of(request: HttpRequest) -> str:
+    """Return the name of the order that the address asks for, or an empty text for the usual one."""
+    order = request.GET.get("sort", "")
+    return order if order in ORDERS else ""
+
+
+def _columns(order: str) -> dict[str, dict[str, str]]:
+    """Return for each column of the table how it is sorted now, and the order that a click on its heading gives."""
+    columns: dict[str, dict[str, str]] = {}
+    for name in ORDERS:
+        if name != order:
+            columns.setdefault(name.removeprefix("-"), {"next_order": name})
+    if order:
+        columns[order.removeprefix("-")]["direction"] = "descending" if order.startswith("-") else "ascending"
+    return columns
 
 
 def board_table(request: HttpRequest, suffix: str) -> HttpResponseBase:
@@ -72,7 +113,9 @@ def board_page(request: HttpRequest, board_id: int) -> HttpResponse:
         context |= queue_context(board)
     else:
         listed = newest_searched(BoardQuery(read_selection(request.GET)[0]))
-        context["previous"], context["next"] = neighbours(board, listed)
+        order = _order_of(request)
+        around = SortedListing(listed, order).neighbours(board) if order else neighbours(board, listed)
+        context["previous"], context["next"] = around
     if verdict := board.current:
         context |= board_context(board, verdict, editing, blind, queued)
         context["is_direction_open"] = verdict.inspection.face_count > 1 and is_unanswered(board.batch)

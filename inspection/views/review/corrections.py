@@ -12,8 +12,10 @@ from django.views.decorators.http import require_POST
 
 from inspection.forms.overrides import OverrideForm
 from inspection.forms.review import SaveForm
+from inspection.judging.explaining import grounds_of
 from inspection.judging.verdicts import override_verdict
 from inspection.labels.revisions import newest_revision
+from inspection.mill.classes import defect_classes
 from inspection.models import Board, LabelRevision
 from inspection.review.corrections import (
     AnnotationState,
@@ -69,8 +71,10 @@ def save(request: HttpRequest, board_id: int) -> HttpResponse:
     board.refresh_from_db()
     if blind or not (verdict := board.current):
         return JsonResponse({"base": revision.pk, "judged": NOT_JUDGED})
-    html = render_to_string("boards/_verdict.html", {"board": board, "verdict": verdict, "is_brief": True})
-    cuts = judged(verdict, item_ids(board, verdict, editing=True))
+    html = render_to_string("boards/_verdict_brief.html", {"board": board, "verdict": verdict})
+    cuts = judged(
+        verdict, item_ids(board, verdict, editing=True), grounds_of(board, verdict, defect_classes()).explanation
+    )
     return JsonResponse({"base": revision.pk, "judged": cuts, "verdict": html, "corrected": revision.corrects})
 
 

@@ -8,7 +8,9 @@ from typing import Any
 
 from django.urls import reverse
 
+from inspection.grading.explanation import Explanation
 from inspection.jobs.outages import StoreUnavailable
+from inspection.judging.explaining import grounds_of
 from inspection.judging.verdicts import corrected_result
 from inspection.labels.annotation_state import Item, finding_id
 from inspection.mill.classes import defect_classes
@@ -17,12 +19,14 @@ from inspection.models import Board, DefectClass, Example, SmallPicture, Species
 from inspection.review.audits import audited_classes
 from inspection.review.corrections import AnnotationState, read_annotations
 from inspection.storage import originals, pictures
+from inspection.templatetags.boards import shade
 from inspection.vision.classes import MEASURED_CLASSES
 from inspection.vision.drawing.render import MARGIN_MM
 from inspection.vision.geometry import Shape
 from inspection.vision.results import BoardResult, Finding
 
 from .board_tasks import uncertain_finding, verdict_by_imported_labels
+from .grade_card import card_context, finding_tags
 
 
 def board_context(board: Board, verdict: Verdict, editing: bool, blind: bool, queued: bool) -> dict[str, Any]:
@@ -44,6 +48,8 @@ def board_context(board: Board, verdict: Verdict, editing: bool, blind: bool, qu
     is_sighted = annotations is not None and not blind
     uncertain = uncertain_finding(verdict) if is_sighted else None
     keys = [] if blind else item_ids(board, verdict, editing)
+    classes = defect_classes()
+    grounds = None if blind else grounds_of(board, verdict, classes)
     viewer: dict[str, Any] = {
         "name": board.name,
         "corrected": verdict.revision_id is not None and not blind,
@@ -62,7 +68,7 @@ def board_context(board: Board, verdict: Verdict, editing: bool, blind: bool, qu
         ],
         "classes": _classes({item["defect"] for item in state["items"].values()}, blind),
         "state": state,
-        "judged": NOT_JUDGED if blind else judged(verdict, keys),
+        "judged": judged(verdict, keys, grounds.explanation) if grounds else NOT_JUDGED,
         "isQueued": queued and is_sighted,
         "uncertain": uncertain and keys[uncertain["index"]],
         "votes": [] if blind or editing else _votes(result, titles),
@@ -76,7 +82,8 @@ def board_context(board: Board, verdict: Verdict, editing: bool, blind: bool, qu
         },
     }
     species = verdict.inspection.result.species if verdict.revision_id else result.species
-    return {
+    card = card_context(board, verdict, grounds, classes) if grounds and not editing else {}
+    return card | {
         "verdict": verdict,
         "images_gone": is_gone,
         "has_small_picture": is_gone and SmallPicture.objects.filter(pk=verdict.inspection_id).exists(),
@@ -105,21 +112,22 @@ def item_ids(board: Board, verdict: Verdict, editing: bool) -> list[str]:
     return [finding_id(verdict.inspection_id, index) if editing else str(index) for index in places]
 
 
-def judged(verdict: Verdict, keys: list[str]) -> dict[str, Any]:
-    """Return the cuts, and what the verdict makes of each item."""
-    result = verdict.result
+def judged(verdict: Verdict, keys: list[str], explanation: Explanation) -> dict[str, Any]:
+    """Return the pieces and cuts, and what the verdict makes of each item."""
+    result, judgement, tags = verdict.result, verdict.value, finding_tags(verdict, explanation)
     findings = {
-        key: _measures(finding, result)
-        | {"fault": index in verdict.faults, "tag": "cut away" if index in verdict.faults else ""}
+        key: _measures(finding, result) | dict(zip(("tag", "tone"), tags.get(index, ()), strict=False))
         for index, (key, finding) in enumerate(zip(keys, result.findings, strict=False))
     }
-    keep = verdict.value.keep_mm
-    pieces = [{"startMm": keep[0], "endMm": keep[1], "grade": "", "place": 1}] if keep else []
-    return {"pieces": pieces, "cutsMm": verdict.value.cuts_mm(result), "findings": findings, "ids": keys}
+    pieces = [
+        {"startMm": start_mm, "endMm": end_mm, "grade": grade, "shade": shade(grade, verdict.rules)}
+        for start_mm, end_mm, grade in judgement.pieces
+    ]
+    return {"pieces": pieces, "cutsMm": judgement.cuts_mm(result), "findings": findings, "ids": keys}
 
 
 def _measures(finding: Finding, result: BoardResult) -> dict[str, Any]:
-    in_mm = {"sizeMm": round(finding.size_mm), "pitchMm": finding.pitch_mm} if result.has_scale else {}
+    in_mm = {"sizeMm": round(finding.graded_size_mm), "pitchMm": finding.pitch_mm} if result.has_scale else {}
     return {"strength": finding.strength, **in_mm}
 
 

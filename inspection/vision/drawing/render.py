@@ -19,6 +19,11 @@ def view_height_mm(face: Face) -> float:
     return face.width_mm + 2 * MARGIN_MM
 
 
+def preview_span_mm(length_mm: float, width_mm: float) -> float:
+    """Return the length that a list's picture spans. It is more than a short board's, or that would be drawn tall."""
+    return max(length_mm, 12 * width_mm)
+
+
 def to_view(start_mm: float, mm_per_px: float, top_mm: float = -MARGIN_MM) -> Affine:
     """Return the transform from board millimetres to the pixels of a view that begins at this place."""
     return Affine.shift(-start_mm, -top_mm).then(Affine.scale(1 / mm_per_px, 1 / mm_per_px))

@@ -67,7 +67,8 @@ export class Lane {
     // Large outlines first, so that a knot inside roller marks can still be clicked.
     const own = items.filter((item) => item.face === this.face.name).map((item) => [item, before.get(item)?.box ?? boxOf(item.outline)]);
     for (const [item, box] of own.sort(([, a], [, b]) => b[2] - a[2])) {
-      const { fault = false, strength = null } = judged.findings[item.id] ?? {};
+      const { tag, strength = null } = judged.findings[item.id] ?? {};
+      const fault = Boolean(tag);
       const old = before.get(item);
       now.set(item, old?.fault === fault && old.strength === strength ? old : { box, fault, strength, group: this.#drawItem(item, box, fault, strength) });
     }

@@ -31,8 +31,8 @@ export class Overview {
 
   showPieces(pieces) {
     const share = (mm) => `${(100 * mm) / this.board.lengthMm}%`;
-    const bars = pieces.map(({ startMm, endMm, grade, place }) => {
-      const bar = make("span", { className: `grade-${place}` }, make("b", {}, grade), ` ${((endMm - startMm) / 1000).toFixed(2)} m`);
+    const bars = pieces.map(({ startMm, endMm, grade, shade }) => {
+      const bar = make("span", { className: shade }, make("b", {}, grade), ` ${((endMm - startMm) / 1000).toFixed(2)} m`);
       Object.assign(bar.style, { left: share(startMm), width: share(endMm - startMm) });
       return bar;
     });

@@ -52,10 +52,10 @@ export class Table {
     box.scrollTop += Math.min(0, own.top - top) || Math.max(0, own.bottom - frame.bottom);
   }
 
-  #placeOf(item, { tag, fault } = {}) {
+  #placeOf(item, { tag, tone } = {}) {
     const { uncertain, editor } = this.board;
     const isFirst = Boolean(tag || item.id === uncertain || editor?.blind);
-    return { isFirst, order: (fault ? 0 : SORTS_LAST) + (tag ? 0 : SORTS_LAST) + boxOf(item.outline)[0] };
+    return { isFirst, order: (tone === "bad" ? 0 : SORTS_LAST) + (tag ? 0 : SORTS_LAST) + boxOf(item.outline)[0] };
   }
 
   #whyEmpty(items) {
@@ -91,16 +91,16 @@ export class Table {
   }
 
   #row(item, facts) {
-    const { fault, tag, sizeMm, strength, pitchMm } = facts;
+    const { tag, tone, sizeMm, strength, pitchMm } = facts;
     const { classNamed, faces, hasScale, corrected } = this.board;
     const { title, colour } = classNamed(item.defect);
     const [x] = boxOf(item.outline);
     const details = [faces.length > 1 && item.face, strength != null && `strength ${strength}`, pitchMm && `pitch\u00a0${pitchMm.toFixed(1)}\u00a0mm`].filter(Boolean);
-    const label = tag && make("span", { className: `badge ${fault ? "bad" : "warning"}` }, tag);
+    const label = tag && make("span", { className: `badge ${tone}` }, tag);
     const sure = { open: item.score === 1 && corrected ? "✓" : `${Math.round(100 * item.score)}%`, label: "✓", rejected: "✕" }[item.state];
     const numbers = [hasScale ? `${(x / 1000).toFixed(2)} m` : "–", sizeMm == null ? "–" : `${sizeMm} mm`, sure];
     const name = make("td", {}, swatch(colour), `${title} `, label, details.length > 0 && make("small", {}, details.join(", ")));
-    const row = make("tr", { className: `${item.state}${fault ? " fault" : ""}` }, name, ...numbers.map((text) => make("td", { className: "number" }, text)));
+    const row = make("tr", { className: `${item.state}${tag ? " fault" : ""}` }, name, ...numbers.map((text) => make("td", { className: "number" }, text)));
     Object.assign(row.dataset, { finding: item.id, defect: item.defect, facts: JSON.stringify(facts) });
     return row;
   }

@@ -24,7 +24,7 @@ export function withSizes(board) {
 export function openingMm({ state, judged, anomaly, uncertain, isQueued }) {
   const toCheck = isQueued && state.items[uncertain];
   if (isQueued && anomaly && !toCheck) return anomaly.along_mm;
-  const faults = toCheck ? [toCheck] : Object.values(state.items).filter(({ id }) => judged.findings[id]?.fault);
+  const faults = toCheck ? [toCheck] : Object.values(state.items).filter(({ id }) => judged.findings[id]?.tag);
   const [longest] = faults.map(({ outline }) => boxOf(outline)).sort((a, b) => b[2] - a[2]);
   return longest ? longest[0] + longest[2] / 2 : (anomaly?.along_mm ?? 0);
 }
