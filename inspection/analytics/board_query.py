@@ -111,6 +111,12 @@ class BoardQuery:
             return False
         return self.scope.is_being_repriced or any(part.first_id <= next_id for part in self.in_scope.tally.parts)
 
+    @property
+    def awaits_costs(self) -> bool:
+        """Say whether some boards of its scope may still have the costs of an earlier release or earlier prices."""
+        task = Backfill.objects.filter(kind=Backfill.Kind.COSTS).first()
+        return task is not None and any(part.first_id <= task.up_to for part in self.in_scope.tally.parts)
+
     def stored_marks(self, rows: QuerySet[Any], source: str | None) -> QuerySet[Any] | None:
         """Return the rows of `in_layer` that are of a source, or with None of all, if the table can tell them."""
         of_source = Q() if source is None else sums_from(source)

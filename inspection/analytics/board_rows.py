@@ -7,21 +7,17 @@ from typing import Any
 from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 
-from inspection.judging import amounts
-from inspection.judging.amounts import JUDGED, in_m3, in_money
+from inspection.judging.amounts import DECIMALS, MEASURED, board_figures, in_m3, in_money
 from inspection.mill.shifts import Schedule
 
 from .board_query import BoardQuery
 from .listing import in_pieces, listed_ids
 
-_MEASURED = JUDGED & Q(summary__length_mm__gt=0)
-_DECIMALS = 5
-
 
 def board_rows(query: BoardQuery) -> tuple[list[str], Iterator[list[Any]]]:
     """Return the names of the columns and a row for each board. Times are by the mill's clock."""
 
-    def if_done(value: Any, condition: Q = _MEASURED) -> Case:
+    def if_done(value: Any, condition: Q = MEASURED) -> Case:
         return Case(When(condition, then=value))
 
     columns: dict[str, Any] = {
@@ -47,18 +43,14 @@ def board_rows(query: BoardQuery) -> tuple[list[str], Iterator[list[Any]]]:
         "reason": if_done(F("verdict__reason"), Q(job=None)),
         "provisional": Case(When(batch__line__proven_at=None, then=True), default=False),
         "synthetic": "batch__synthetic",
-        "grade": amounts.grade(),
-        "produced_mm": if_done(amounts.sold_mm()),
-        "produced_m3": if_done(in_m3(amounts.sold_mm())),
-        "value_money": if_done(amounts.value_money()),
-        "value_recovery": if_done(1.0 - amounts.lost_share()),
+        **board_figures(),
     }
     zone, schedule = timezone.get_current_timezone(), Schedule.current()
 
     def rows() -> Iterator[list[Any]]:
         pieces = (boards.values_list(*columns.values()) for boards in in_pieces(listed_ids(query)))
         for name, time, line, batch, typed_shift, *rest in chain.from_iterable(pieces):
-            values = [round(value, _DECIMALS) if type(value) is float else value for value in rest]
+            values = [round(value, DECIMALS) if type(value) is float else value for value in rest]
             local_time = time.astimezone(zone).replace(tzinfo=None, microsecond=0)
             yield [name, local_time, line, batch, schedule.shift_of(time, typed_shift), *values]
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from inspection.judging.amounts import DECIMALS, rounded
+
 from .outturn import GradeShare, TallyRow
 from .overview import Overview
 from .totals import Cost, Totals
@@ -11,17 +13,12 @@ Record = dict[str, Any]
 Table = tuple[list[str], list[list[Any]]]
 
 TALLY_COLUMNS = "thickness_mm", "width_mm", "grade", "length_mm", "pieces", "total_mm", "volume_m3", "value_money"
-_DECIMALS = 5
-
-
-def _rounded(record: Record) -> Record:
-    return {name: round(value, _DECIMALS) if isinstance(value, float) else value for name, value in record.items()}
 
 
 def totals_record(totals: Totals) -> Record:
     """Return the headline figures. Volume is None unless a board has a thickness, and money unless one has a price."""
     counts = "boards", "judged", "accept", "trim", "reject", "review", "waiting", "unmeasured", "unpriced"
-    return _rounded(
+    return rounded(
         {
             **{name: getattr(totals, name) for name in counts},
             "length_mm": totals.length_mm,
@@ -38,7 +35,7 @@ def totals_record(totals: Totals) -> Record:
 
 def grade_record(one: GradeShare, whole: Totals) -> Record:
     """Return one grade's outturn among boards with those totals. The rejected boards have None as their grade."""
-    return _rounded(
+    return rounded(
         {
             "grade": one.grade or None,
             "share": one.share,
@@ -52,7 +49,7 @@ def grade_record(one: GradeShare, whole: Totals) -> Record:
 
 def cost_record(cost: Cost, whole: Totals) -> Record:
     """Return a cause's cost and shared loss, as lengths of flawless timber and, if there are prices, in money."""
-    return _rounded(
+    return rounded(
         {
             "boards": cost.boards,
             "cost_mm": cost.cost_mm,
@@ -64,7 +61,7 @@ def cost_record(cost: Cost, whole: Totals) -> Record:
 
 
 def tally_record(row: TallyRow) -> Record:
-    return _rounded({name: getattr(row, name) for name in TALLY_COLUMNS})
+    return rounded({name: getattr(row, name) for name in TALLY_COLUMNS})
 
 
 def tally_table(rows: Iterable[TallyRow]) -> Table:
@@ -77,6 +74,6 @@ def outturn_table(shown: Overview, by: str) -> Table:
     groups = [(group.name, group.totals, group.grades) for group in shown.groups(by)]
     columns = [by, *totals_record(shown.totals), *(f"share of {one.title}" for one in shown.outturn.grades)]
     return columns, [
-        [name, *totals_record(totals).values(), *(round(one.share, _DECIMALS) for one in grades)]
+        [name, *totals_record(totals).values(), *(round(one.share, DECIMALS) for one in grades)]
         for name, totals, grades in [("(all)", shown.totals, shown.outturn.grades), *groups]
     ]

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from inspection.analysis.charts import Chart, Reading, Series, Write, as_percent, column_chart, dot_chart
-from inspection.units import counted, cubic, money
+from inspection.units import cubic, money
+from inspection.vision.units import counted
 
 from .outturn import Outturn
 from .totals import Cost, Totals

@@ -9,20 +9,22 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from inspection.analytics.figure_tables import totals_record
 from inspection.decisions.record import MAX_LUG
 from inspection.formats.manifest import DIMENSIONS, MAX_TEXT
 from inspection.formats.values.times import read_capture_time
 from inspection.grading.verdict import OUTCOME_TITLES
 from inspection.intake.lines.usual_cameras import cameras_for_streams
 from inspection.intake.new_boards import MAX_PATH_LENGTH
+from inspection.judging.amounts import FIGURES, figures_of
 from inspection.judging.result_records import stored_record
 from inspection.models import Batch, Board, Line
 from inspection.vision.imaging.camera import MAX_MM_PER_PX, MIN_MM_PER_PX
 
 MAX_WAIT_SECONDS = 60
+_BATCH_FIGURES = "produced_m3", "value_money", "value_recovery"
 _RESULT_KEYS = (
     "width_mm",
-    "grade",
     "pieces",
     "diverted",
     "trim",
@@ -107,6 +109,9 @@ class BoardSummary(serializers.ModelSerializer):
     reason = serializers.CharField(source="current.reason", allow_null=True)
     length_mm = serializers.FloatField(source="current.inspection.length_mm", allow_null=True)
     species_name = serializers.CharField(source="current.species.name", allow_null=True)
+    grade = serializers.CharField(allow_null=True, help_text="That of its most valuable piece.")
+    produced_mm = serializers.IntegerField(allow_null=True, help_text="The length of the pieces that are sold.")
+    produced_m3, value_money, value_recovery = (serializers.FloatField(allow_null=True) for _ in range(3))
 
     class Meta:
         model = Board
@@ -125,6 +130,7 @@ class BoardSummary(serializers.ModelSerializer):
             "reason",
             "length_mm",
             "species_name",
+            *FIGURES,
         ]
 
     @extend_schema_field(serializers.ChoiceField(["waiting", "done"]))
@@ -133,14 +139,13 @@ class BoardSummary(serializers.ModelSerializer):
 
     def to_representation(self, board: Board) -> dict[str, Any]:
         values = super().to_representation(board)
-        return values | {"length_mm": values["length_mm"] and round(values["length_mm"])}
+        return values | figures_of(board) | {"length_mm": values["length_mm"] and round(values["length_mm"])}
 
 
 class BoardResultSerializer(BoardSummary):
     """A board with its whole result."""
 
     width_mm = serializers.IntegerField(allow_null=True)
-    grade = serializers.CharField(allow_null=True, help_text="That of its most valuable piece.")
     pieces = SoldPiece(many=True, allow_null=True)
     diverted = serializers.CharField(allow_null=True, help_text="under_width or wrong_species")
     trim = Trim(allow_null=True)
@@ -237,6 +242,7 @@ class BatchSummary(serializers.ModelSerializer):
     waiting, accept, trim, reject, review = (
         serializers.IntegerField(source=f"totals.{name}") for name in ("waiting", *OUTCOME_TITLES)
     )
+    produced_m3, value_money, value_recovery = (serializers.FloatField(allow_null=True) for _ in _BATCH_FIGURES)
 
     class Meta:
         model = Batch
@@ -252,7 +258,12 @@ class BatchSummary(serializers.ModelSerializer):
             "boards",
             "waiting",
             *OUTCOME_TITLES,
+            *_BATCH_FIGURES,
         ]
+
+    def to_representation(self, batch: Any) -> dict[str, Any]:
+        figures = totals_record(batch.totals)
+        return super().to_representation(batch) | {name: figures[name] for name in _BATCH_FIGURES}
 
 
 class LineSummary(serializers.ModelSerializer):

@@ -32,6 +32,7 @@ from inspection.intake.lines.streams import API, receive_board
 from inspection.intake.lines.usual_cameras import cameras_for_streams
 from inspection.intake.new_boards import line_named
 from inspection.jobs.polling import wait_for_rows
+from inspection.judging.amounts import board_figures
 from inspection.models import Batch, Board, Line
 from inspection.vision.image_files.naming import compile_pattern, group_boards, read_name
 
@@ -52,7 +53,9 @@ class Listed(viewsets.ReadOnlyModelViewSet):
 class Boards(Listed):
     """Boards with their verdicts."""
 
-    queryset = Board.objects.select_related("batch__line", "verdict__inspection", "verdict__species")
+    queryset = Board.objects.select_related("batch__line", "verdict__inspection", "verdict__species").annotate(
+        **board_figures()
+    )
     serializer_class = serializers.BoardSummary
     filterset_class = filters.BoardFilter
     parser_classes = [MultiPartParser]

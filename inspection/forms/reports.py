@@ -5,9 +5,11 @@ from typing import Any
 from django import forms
 
 from inspection.analytics.board_query import BoardQuery
+from inspection.analytics.pareto import cause_title
 from inspection.analytics.selection import Selection
+from inspection.mill.classes import defect_classes
 from inspection.models import Batch, DefectClass, Line, Report, User
-from inspection.models.summaries import OVERRIDDEN
+from inspection.models.summaries import DIVERTED, OVERRIDDEN
 from inspection.reports import issuing
 
 from .fields import EndField, MomentField
@@ -91,10 +93,12 @@ class ClaimForm(PullListForm):
             Batch.objects.exclude(supplier="").order_by("supplier").values_list("supplier", flat=True).distinct()
         )
         self.fields["supplier"].widget.choices = [(name, name) for name in suppliers]
-        classes = list(DefectClass.objects.all())
+        classes, known = list(DefectClass.objects.all()), defect_classes()
         self.fields["reasons"] = forms.MultipleChoiceField(
             label="Claim for",
-            choices=[*((row.name, row.title) for row in classes), (OVERRIDDEN, "Overridden by a person")],
+            choices=[
+                (name, cause_title(name, known)) for name in (*(row.name for row in classes), DIVERTED, OVERRIDDEN)
+            ],
             initial=[row.name for row in classes if row.kind == "natural"],  # the rest is usually the mill's own doing
             widget=forms.CheckboxSelectMultiple,
         )

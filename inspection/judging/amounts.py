@@ -1,12 +1,18 @@
 """Give SQL expressions for one board's volume and money."""
 
+from typing import Any
+
 from django.db.models import Case, F, FloatField, Q, Value, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast, Coalesce, NullIf
 
 from inspection.grading.verdict import DECIDED
+from inspection.models import Board
 
 JUDGED = Q(job=None, summary__outcome__in=DECIDED)
+MEASURED = JUDGED & Q(summary__length_mm__gt=0)
+FIGURES = "grade", "produced_mm", "produced_m3", "value_money", "value_recovery"
+DECIMALS = 5
 GRADE_BEFORE_GRADES = "Standard"
 
 
@@ -57,6 +63,28 @@ def lost_share() -> Combinable:
     by_price = F("summary__lost_worth") / NullIf("summary__sound_worth", 0.0)
     by_length = Cast("summary__lost_mm", FloatField()) / NullIf(Cast("summary__length_mm", FloatField()), 0.0)
     return Coalesce("summary__lost_share", by_price, by_length, 0.0)
+
+
+def board_figures() -> dict[str, Combinable]:
+    """Return what exports and the API say that a board comes to. Each is null where it is not known."""
+    figures = {
+        "produced_mm": sold_mm(),
+        "produced_m3": in_m3(sold_mm()),
+        "value_money": value_money(),
+        "value_recovery": 1.0 - lost_share(),
+    }
+    measured = {name: Case(When(MEASURED, then=figure)) for name, figure in figures.items()}
+    return {"grade": NullIf(grade(), Value("")), **measured}
+
+
+def figures_of(board: Board) -> dict[str, Any]:
+    """Return the figures of a board that was read with `board_figures`. One that has only just come has none."""
+    return rounded({name: getattr(board, name, None) for name in FIGURES})
+
+
+def rounded(record: dict[str, Any]) -> dict[str, Any]:
+    """Return a record with its fractions as exports and the API give them."""
+    return {name: round(value, DECIMALS) if isinstance(value, float) else value for name, value in record.items()}
 
 
 def loses_to(cause: str) -> Q:

@@ -1,136 +1,138 @@
 """Work out a board's summary and marks from its current verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
-from inspection.analysis.cells import cells_of
-from inspection.analysis.diagnosis import STRENGTH_LEVELS, RollerShape, fitting, is_same_pitch
 from inspection.formats.values.names import name_key
-from inspection.models import Board, Mark, Mill, Roller, RuleSetVersion, Summary, Verdict
-from inspection.models.summaries import OVERRIDDEN
+from inspection.grading.true_costs import (
+    DECIMALS,
+    DIVERSION,
+    Cause,
+    Costing,
+    JudgedBoard,
+    Sold,
+    Valuation,
+    as_sold,
+    cost_boards,
+    value_of,
+)
+from inspection.models import Board, Mark, Mill, RuleSetVersion, Summary, Verdict
+from inspection.models.summaries import DIVERTED, OVERRIDDEN, SHARED
 from inspection.vision.classes import Classes
-from inspection.vision.results import BoardResult, Finding
+from inspection.vision.extents import Extents
+from inspection.vision.results import BoardResult
+
+from .declared import declared_of
+from .marks import all_marks, by_source, telling, worst
+
+_LEAST_SHARE = 1e-6  # anything less is an error of rounding
+
+
+class Pricing:
+    """The price list that values the boards which one version of the rules judged."""
+
+    def __init__(self, rules: RuleSetVersion) -> None:
+        self.version = rules.price_list()
+
+    @cached_property
+    def is_money(self) -> bool:
+        """Say whether its prices are in the mill's currency. So all stored money is in one, and can be added up."""
+        return self.version.has_prices and name_key(self.version.currency) == name_key(Mill.current().currency)
+
+    def write(self, summary: Summary, valuation: Valuation, sold: Sequence[Sold]) -> None:
+        """Put a measured board's value, and that of its pieces, in its summary."""
+        prices = self.version.value
+        summary.lost_share = valuation.lost_share
+        summary.pieces = [[*one, valuation.share(value_of([one], one[1], prices))] for one in sold]
+        summary.sound_worth = valuation.sound_value if self.is_money else None
+        summary.lost_worth = valuation.sound_value - valuation.value if self.is_money else None
+        summary.per_cubic_metre = self.is_money and prices.per_cubic_metre
 
 
 def summarise(board: Board, verdict: Verdict, result: BoardResult, classes: Classes) -> None:
     """Store the board's summary and marks. Call this in the transaction that makes the verdict current."""
-    length_mm = _counted_length_mm(verdict, result)
-    marks = _marks(board, verdict, result, classes) if length_mm else []
-    reason = ""
-    if verdict.outcome in ("trim", "reject"):
-        reason = OVERRIDDEN if verdict.decider is None else result.findings[verdict.decider].defect
+    length_mm, pricing, judgement = _counted_length_mm(verdict, result), Pricing(verdict.rules), verdict.value
     summary = Summary(
         board=board,
         rules=verdict.rules,
         outcome=verdict.outcome,
         species_id=verdict.species_id,
         length_mm=length_mm,
-        lost_mm=max(0, length_mm - verdict.value.kept_mm(length_mm)),
+        lost_mm=max(0, length_mm - judgement.kept_mm(length_mm)),
         width_mm=(result.width_mm or 0) if length_mm else 0,
-        reason=reason,
-        is_damaged=any(mark.is_fault for mark in marks),
+        grade=judgement.grade or "",
+        pieces=[],
+        sound_pieces=[],
+        sold_mm=0,
+        sound_mm=0,
+        lost_share=0,
+        costs={},
+        costed_by=pricing.version.pk,
     )
-    priced = counted_prices(verdict.rules)
-    summary.sound_worth, summary.lost_worth, summary.per_cubic_metre = worth(priced, length_mm, summary.lost_mm)
+    sources = _sources(board, verdict, result, classes)
+    if length_mm:
+        _add_value(summary, sources, judged_board(board, verdict, result.extents), verdict, pricing)
+    marks = [mark for source in sources for mark in telling(source)]
+    summary.is_damaged = any(mark.is_fault for mark in marks)
     summary.save()
     Mark.objects.filter(board=board).delete()
     Mark.objects.bulk_create(marks)
 
 
-def marked_findings(verdict: Verdict, result: BoardResult, classes: Classes) -> set[int]:
+def judged_board(board: Board, verdict: Verdict, extents: Extents) -> JudgedBoard:
+    """Return the board, ready to be graded again, with each class that its rules limit and any diversion as causes.
+
+    A person's verdict does not follow from the findings, so an overridden board has no causes.
+    """
+    rules, judgement = verdict.rules.value, verdict.value
+    sold = as_sold(judgement.pieces, rules)
+    judged = JudgedBoard(extents, declared_of(board.batch, rules), sold, bool(judgement.diverted), {})
+    if verdict.override_id:
+        return judged
+    causes: dict[Hashable, Cause] = {name: own for name in rules.limited_classes if (own := judged.of_classes([name]))}
+    return replace(judged, causes=causes | ({DIVERTED: frozenset([DIVERSION])} if judgement.diverted else {}))
+
+
+def _add_value(
+    summary: Summary, sources: list[list[Mark]], judged: JudgedBoard, verdict: Verdict, pricing: Pricing
+) -> None:
+    """Fill in a measured board's value and the costs of its causes, and those of its marks' sources."""
+    of_sources = {number: frozenset(mark.index for mark in source) for number, source in enumerate(sources)}
+    asked = judged if verdict.override_id else replace(judged, causes={**judged.causes, **of_sources})
+    (costing,) = cost_boards([asked], verdict.rules.value, pricing.version.value)
+    pricing.write(summary, costing.valuation, judged.sold)
+    summary.sound_pieces = costing.sound
+    summary.sold_mm, summary.sound_mm = (sum(mm for _, mm in pieces) for pieces in (judged.sold, costing.sound))
+    summary.costs = costs = _split_loss(costing, judged, bool(verdict.override_id))
+    single = (name for name in costs if name != SHARED)
+    summary.reason = max(single, key=lambda name: costs[name], default="")
+    for number, source in enumerate(sources):
+        if cost := costing.costs.get(number):
+            mark = worst(source)
+            mark.cost_share, mark.shared_share = cost.cost_share, cost.shared_share
+            mark.decides = cost.cost_share > 0
+            mark.is_fault = mark.is_fault or mark.decides
+
+
+def _split_loss(costing: Costing, judged: JudgedBoard, is_overridden: bool) -> dict[str, tuple[float, float]]:
+    """Return the cost and the shared loss of each cause that has either, and under `SHARED` what none costs alone."""
+    costs = {str(name): costing.costs[name][:2] for name in judged.causes if any(costing.costs[name][:2])}
+    rest = round(costing.valuation.lost_share - sum(cost for cost, _ in costs.values()), DECIMALS)
+    return costs | ({OVERRIDDEN if is_overridden else SHARED: (rest, 0.0)} if rest > _LEAST_SHARE else {})
+
+
+def marked_findings(board: Board, verdict: Verdict, result: BoardResult, classes: Classes) -> set[int]:
     """Return the indexes of the findings that `summarise` stores as marks."""
+    return {mark.index for source in _sources(board, verdict, result, classes) for mark in telling(source)}
+
+
+def _sources(board: Board, verdict: Verdict, result: BoardResult, classes: Classes) -> list[list[Mark]]:
     if not _counted_length_mm(verdict, result):
-        return set()
-    return {index for index, _ in _telling(result, _faults(verdict), classes)}
+        return []
+    is_waived = verdict.override_id and verdict.outcome == "accept"
+    return by_source(all_marks(board, result, set() if is_waived else set(verdict.faults), classes))
 
 
 def _counted_length_mm(verdict: Verdict, result: BoardResult) -> int:
     return 0 if verdict.outcome == "review" else round(result.length_mm or 0)
-
-
-def _faults(verdict: Verdict) -> set[int]:
-    return set(verdict.faults if verdict.outcome != "accept" else ())
-
-
-def counted_prices(rules: RuleSetVersion) -> RuleSetVersion | None:
-    """Return the price list of the boards that this version judged, unless it is in another currency than the mill's.
-
-    So all stored money is in one currency, and can be added up.
-    """
-    priced = rules.price_list()
-    return priced if priced.has_prices and name_key(priced.currency) == name_key(Mill.current().currency) else None
-
-
-def worth(priced: RuleSetVersion | None, length_mm: int, lost_mm: int) -> tuple[float | None, float | None, bool]:
-    """Return what the board would fetch if sound, what its faults take from that, and whether by the cubic metre."""
-    if not (priced and length_mm):
-        return None, None, False
-    sound = _worth(priced, length_mm)
-    return sound, sound - _worth(priced, length_mm - lost_mm), priced.per_cubic_metre
-
-
-def _worth(priced: RuleSetVersion, sound_mm: int) -> float:
-    """Return what a sound piece fetches. One shorter than all that are sold has the price of the shortest."""
-    grade = priced.value.grades[0]
-    lengths_mm = [length_mm for length_mm in grade.prices if length_mm <= sound_mm]
-    worths = (length_mm * grade.prices[length_mm] for length_mm in lengths_mm)
-    return max(worths, default=sound_mm * grade.prices[min(grade.prices)]) / 1000
-
-
-def _marks(board: Board, verdict: Verdict, result: BoardResult, classes: Classes) -> list[Mark]:
-    faces = {face.name: face for face in result.faces}
-    faults = _faults(verdict)
-    marks = [
-        Mark(
-            board=board,
-            index=index,
-            defect=finding.defect,
-            face=finding.face,
-            is_fault=index in faults,
-            decides=index == verdict.decider,
-            cells=cells_of(finding, faces[finding.face]),
-            length_mm=finding.box_mm[2],
-            across_mm=finding.box_mm[1] + finding.box_mm[3] / 2,
-            strength=finding.strength,
-            pitch_mm=finding.pitch_mm,
-            repeat_mm=finding.repeat_mm,
-        )
-        for index, finding in _telling(result, faults, classes)
-    ]
-    if any(mark.pitch_mm for mark in marks):
-        rollers = [roller.shape for roller in Roller.objects.filter(line=board.batch.line_id)]
-        for mark in marks:
-            mark.rollers = matching(mark, rollers)
-    return marks
-
-
-def _telling(result: BoardResult, faults: set[int], classes: Classes) -> Iterator[tuple[int, Finding]]:
-    """Yield every mechanical fault, and the findings that stand for the tolerated ones, which come by the dozen.
-
-    Those are the longest of each pitch and face, and its strongest if that reaches a higher level. Findings with no
-    pitch are grouped by class. So the rules change nothing in what a board tells of its rollers.
-    """
-    mechanical = [(index, f) for index, f in enumerate(result.findings) if classes(f.defect).kind != "natural"]
-    groups: list[list[tuple[int, Finding]]] = []
-    for index, finding in sorted(mechanical, key=lambda pair: -pair[1].size_mm):
-        if own := next((group for group in groups if _are_alike(finding, group[0][1])), None):
-            own.append((index, finding))
-        else:
-            groups.append([(index, finding)])
-    for group in groups:
-        longest, strongest = group[0], max(group, key=lambda pair: _levels_reached(pair[1]))
-        yield from (pair for pair in group if pair[0] in (longest[0], strongest[0]) or pair[0] in faults)
-
-
-def _are_alike(one: Finding, other: Finding) -> bool:
-    if one.pitch_mm and other.pitch_mm:
-        return one.face == other.face and is_same_pitch(one.pitch_mm, other.pitch_mm)
-    return not (one.pitch_mm or other.pitch_mm) and one.defect == other.defect
-
-
-def _levels_reached(finding: Finding) -> int:
-    return sum(finding.strength is None or finding.strength > level for level in STRENGTH_LEVELS)
-
-
-def matching(mark: Mark, rollers: Sequence[RollerShape]) -> str:
-    """Return the ids of the rollers that could have made the mark, joined by hyphens."""
-    return "-".join(map(str, fitting(mark.run, rollers)))

@@ -1,6 +1,7 @@
 """Look up the names of the mill's grades."""
 
 from inspection.formats.values.names import name_key, tidy_name
+from inspection.grading.grades import Rules
 from inspection.models import RuleSetVersion
 
 
@@ -20,5 +21,11 @@ def grade_as_known(typed: str) -> str:
     return typed if typed in names else next(alike, tidy_name(typed))
 
 
-def strength_limits() -> dict[float, str]:
-    return {}
+def strength_limits(rules: Rules) -> dict[float, str]:
+    """Return each limit on the strength of roller marks, with the lowest grade that has it."""
+    return {
+        strength: grade.name
+        for grade in rules.grades
+        for limit in grade.limits
+        if (strength := limit.most if limit.measure == "strength" else limit.above_strength)
+    }

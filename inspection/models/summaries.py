@@ -38,10 +38,13 @@ class Summary(SummedRow):
     # The rest is null in a summary from before grades, until a worker gets to it.
     grade = models.CharField(max_length=200, null=True)  # noqa: DJ001
     pieces = models.JSONField(null=True)  # the grade, length and share of each that is sold
+    sound_pieces = models.JSONField(null=True)  # the grade and length of each that it would give with no defect
     sold_mm = models.IntegerField(null=True)
-    sound_mm = models.IntegerField(null=True)  # what would be sold of it with no defect
+    sound_mm = models.IntegerField(null=True)
     lost_share = models.FloatField(null=True)
     costs = models.JSONField(null=True)  # by cause, the share that it costs and the share that it shares with others
+    # The id of the price list that its costs go by. It is null while they wait to be worked out, or out again.
+    costed_by = models.BigIntegerField(null=True)
 
     objects = NotingChanges.as_manager()
 
@@ -51,11 +54,13 @@ class Summary(SummedRow):
     @property
     def value_money(self) -> float | None:
         """What the board fetches, or None without the prices and sizes that it takes to tell."""
-        if self.sound_worth is None or self.lost_worth is None:
-            return None
-        worth, batch = self.sound_worth - self.lost_worth, self.board.batch
-        if not self.per_cubic_metre:
+        return None if self.sound_worth is None else self.in_money(self.sound_worth - (self.lost_worth or 0))
+
+    def in_money(self, worth: float | None) -> float | None:
+        """Return a price times metres as money, as `judging.amounts.in_money` does in SQL."""
+        if worth is None or not self.per_cubic_metre:
             return worth
+        batch = self.board.batch
         return batch.thickness_mm and worth * (batch.width_mm or self.width_mm) * batch.thickness_mm / 1e6
 
 

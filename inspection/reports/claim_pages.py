@@ -9,9 +9,9 @@ from inspection.formats.pdf import Document
 from inspection.mill.classes import defect_classes
 from inspection.models import Board, Mill, Report
 from inspection.storage import pictures
-from inspection.units import clock, counted
+from inspection.units import clock
 from inspection.vision.image_files.file_kinds import UnreadableImage
-from inspection.vision.units import metres
+from inspection.vision.units import counted, metres
 
 from .claims import Claim, ClaimedBoard
 from .report_pages import begin, causes_table, name_gaps, name_rules

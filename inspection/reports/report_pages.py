@@ -29,6 +29,10 @@ def begin(report: Report, query: BoardQuery) -> Document:
     if on_trial := lines_on_trial(query):
         names = ", ".join(map(str, on_trial))
         document.text(f"Provisional: no audit has yet measured the inspection on {names}.", muted=True)
+    if query.awaits_costs:
+        document.text(
+            "The costs of older boards are still being worked out, so those of single causes may change.", muted=True
+        )
     return document
 
 

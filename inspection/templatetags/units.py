@@ -3,7 +3,7 @@
 from django import template
 
 from inspection import units
-from inspection.vision.units import metres
+from inspection.vision.units import counted, metres
 
 register = template.Library()
 register.filter("metres", metres)
@@ -11,7 +11,7 @@ register.filter("percent", units.percent)
 register.filter("points", units.points)
 register.filter("size", units.size)
 register.filter("amount", units.amount)
-register.filter("counted", units.counted)
+register.filter("counted", counted)
 register.filter("money", units.money)
 register.filter("long_metres", units.long_metres)
 register.filter("cubic", units.cubic)

@@ -167,7 +167,8 @@ def _summed(rows: list[Row], scope: Scope) -> MarkSums:
         return sets[marks][amount] if marks in sets else 0
 
     runs, repeats, strengths = total("runs"), total("repeats"), total("strengths")
-    counted = "deciding" if total("boards", "deciding") else "faults"  # the loss of the latter may be a shared one
+    # Marks that cost nothing alone may still share a loss, and some boards must tell whether that is in money.
+    counted = next((marks for marks in ("deciding", "faults") if total("boards", marks)), "")
     cost = Cost(total("boards", counted), total("priced", counted), *map(total, COST_AMOUNTS))
     return MarkSums(
         boards=total("boards"),

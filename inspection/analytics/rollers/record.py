@@ -16,7 +16,7 @@ from inspection.analytics.time_charts import Events, cost_chart, placed, reading
 from inspection.analytics.totals import Cost, Totals, added
 from inspection.analytics.trends import Trend, trend
 from inspection.mill.grades import strength_limits
-from inspection.models import Maintenance, Roller
+from inspection.models import Maintenance, Roller, Summary
 
 from .mark_sums import MarkRows, MarkSums
 from .sources import COMPARED, MarkSource
@@ -48,12 +48,13 @@ def saving(query: BoardQuery, source: MarkSource) -> Saving | None:
 
 def source_charts(query: BoardQuery, source: MarkSource, currency: str, events: Events) -> list[Chart]:
     """Draw the strength of the source's marks, how many boards have strong ones and damage, and what they cost."""
-    over_time = trend(query.but(source=""))
+    output = query.but(source="")
+    over_time = trend(output)
     sums, own = MarkRows(query).by_time(over_time.edges), {"source": query.chosen.source}
     strong = [one.stronger[SHOWN_STRENGTH] for one in sums]
     costs, currency = [one.cost for one in sums], currency if source.output.is_priced else ""
     return [
-        _strength_chart(over_time, sums, own, events),
+        _strength_chart(over_time, sums, _usual_limits(output), own, events),
         cost_chart(over_time, costs, own | {"marks": "faults"}, currency, events),
         share_chart(
             f"Marks stronger than {SHOWN_STRENGTH:g}",
@@ -66,13 +67,24 @@ def source_charts(query: BoardQuery, source: MarkSource, currency: str, events: 
     ]
 
 
-def _strength_chart(over_time: Trend, sums: Sequence[MarkSums], behind: dict[str, str], events: Events) -> Chart:
+def _usual_limits(query: BoardQuery) -> list[tuple[float, str]]:
+    """Return the limits of strength in the rules that judged the newest of the boards, each with its grade."""
+    parts = [part for part in query.tally.parts if part.totals.judged]
+    if not parts:
+        return []
+    newest = max(parts, key=lambda part: part.last_at)
+    summary = Summary.objects.filter(pk__gte=newest.first_id, pk__lte=newest.last_id, board__batch=newest.batch).last()
+    return sorted(strength_limits(summary.rules.value).items()) if summary else []
+
+
+def _strength_chart(
+    over_time: Trend, sums: Sequence[MarkSums], limits: list[tuple[float, str]], behind: dict[str, str], events: Events
+) -> Chart:
     """Draw the marks' strength beside the grades' limits, which it nears before it costs anything."""
     readings = [
         reading(period, one.strength or 0, one.boards if one.strength else 0, behind)
         for period, one in zip(over_time.periods, sums, strict=True)
     ]
-    limits = sorted(strength_limits().items())
     # The best grade's limit is where costs begin. The first that no period reaches shows how much room is left.
     beyond = bisect_left([limit for limit, _ in limits], max((one.value for one in readings), default=0))
     shown = [limits[place] for place in sorted({0, beyond}) if place < len(limits)]

@@ -8,6 +8,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from inspection.formats.report import open_writers
+from inspection.judging.amounts import board_figures, figures_of
 from inspection.judging.result_records import stored_record
 from inspection.management.failures import cannot_write
 from inspection.models import Board, Image
@@ -33,11 +34,11 @@ class Command(BaseCommand):
                 writers = open_writers(json, csv, files)
             except OSError as error:
                 raise cannot_write(error) from None
-            for board in boards.iterator(chunk_size=200):
+            for board in boards.annotate(**board_figures()).iterator(chunk_size=200):
                 if board.job_id or board.verdict is None:
                     waiting += 1
                     continue
-                record = stored_record(board)
+                record = stored_record(board) | figures_of(board)
                 for writer in writers:
                     writer.add(record)
                 written += 1
