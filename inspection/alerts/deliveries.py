@@ -7,18 +7,15 @@ import logging
 import time
 from datetime import timedelta
 from http.client import HTTPException
-from smtplib import SMTPResponseException
-from ssl import SSLCertVerificationError
 from typing import Any
-from urllib.error import URLError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from django.core.mail import EmailMessage, get_connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
-from django.utils.encoding import force_str
 
 from inspection.jobs import clock
+from inspection.jobs.failures import in_plain_words
 from inspection.models import Alert, Delivery, Destination, Line, Mill, Report
 
 from .messages import message_of
@@ -78,8 +75,8 @@ def attempt(delivery: Delivery) -> str | None:
     try:
         send(delivery, Mill.current())
     except (OSError, HTTPException, ValueError) as error:
-        cause = _in_words(error)
-        logger.warning("Delivery %s failed: %s", delivery.pk, cause)
+        cause = in_plain_words(error)
+        logger.warning("Delivery %s failed: %s", delivery.pk, error)
         is_last = delivery.attempts >= len(RETRY_MINUTES) or not (delivery.alert_id or delivery.report_id)
         own.update(error=cause, **{"due_at": None} if is_last else {})
         return cause
@@ -87,19 +84,13 @@ def attempt(delivery: Delivery) -> str | None:
     return None
 
 
-def _in_words(error: BaseException) -> str:
-    if isinstance(error, URLError) and isinstance(error.reason, Exception):
-        error = error.reason
-    if isinstance(error, SSLCertVerificationError):
-        return f"The server's certificate is not trusted: {error.verify_message}"
-    if isinstance(error, SMTPResponseException):
-        return f"The mail server answered {error.smtp_code}: {force_str(error.smtp_error, errors='replace')}"
-    return str(error) or type(error).__name__
+class _NoMailServer(ValueError):
+    """Mail cannot be sent until an administrator has named a server."""
 
 
 def _mail(delivery: Delivery, mill: Mill) -> None:
     if not mill.mail_host:
-        raise ValueError("No mail server is set.")
+        raise _NoMailServer("No mail server is set.")
     server = get_connection(
         "django.core.mail.backends.smtp.EmailBackend",
         host=mill.mail_host,

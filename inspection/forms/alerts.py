@@ -22,9 +22,7 @@ _MAIL_ACCOUNT_FIELDS = {"mail_host", "mail_port", "mail_security", "mail_user"}
 
 class AcknowledgeForm(forms.Form):
     note = forms.CharField(label="What was found or done", max_length=2000)
-    is_usual = forms.BooleanField(
-        label="This has come to stay: end the alert and learn what is usual again", required=False
-    )
+    is_usual = forms.BooleanField(label="This is the new normal, so end the alert", required=False)
 
 
 class DestinationForm(forms.ModelForm):
@@ -82,8 +80,8 @@ class MillForm(EditForm, forms.ModelForm):
         label="Address of Timberweb", help_text="For the links in messages.", max_length=300, validators=[_web_address]
     )
     silence_minutes = WholeNumberField(
-        label="A line is silent after, minutes",
-        help_text="Longer than its breaks; 0 for never.",
+        label="Minutes of silence before an alert",
+        help_text="Longer than a line's breaks. With 0 there is no such alert.",
         min_value=0,
         max_value=10_000,
     )

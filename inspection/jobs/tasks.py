@@ -11,6 +11,7 @@ from django.db import close_old_connections, connection
 from inspection.models import Job
 
 from .clock import in_seconds, now
+from .failures import in_plain_words
 from .lease import LeaseLost, claim, holding, renewing
 from .live import next_live_job, precedence
 from .outages import is_outage
@@ -90,10 +91,10 @@ def _run(job_id: int) -> None:
     except Exception as error:
         if is_outage(error):
             logger.warning("%s has to wait: %s", job, error)
-            _put_back(job, str(error))
+            _put_back(job, in_plain_words(error))
         else:
             logger.exception("Attempt %s at %s failed (%s)", job.attempts, job, handlers[job.kind].describe(job)[0])
-            retry_or_give_up(job, str(error) or type(error).__name__)
+            retry_or_give_up(job, in_plain_words(error))
 
 
 def _put_back(job: Job, cause: str) -> None:

@@ -160,8 +160,11 @@ class Goods(models.Model):
 
     @property
     def dimensions(self) -> str:
-        sizes = self.thickness_mm, self.width_mm, self.length_mm
-        return " × ".join(f"{size:g}" if size else "?" for size in sizes) + " mm" if any(sizes) else ""
+        """Its sizes as the trade writes them, such as "50 × 150 mm". Sizes that make no cross-section are named."""
+        sizes = {"thick": self.thickness_mm, "wide": self.width_mm, "long": self.length_mm}
+        if self.thickness_mm and self.width_mm:
+            return " × ".join(f"{size:g}" for size in sizes.values() if size) + " mm"
+        return ", ".join(f"{size:g} mm {word}" for word, size in sizes.items() if size)
 
 
 class ProductionRun(Goods):

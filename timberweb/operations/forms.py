@@ -34,6 +34,10 @@ class NewUserForm(UserCreationForm):
         fields = ["username", "role"]
         widgets = {"username": forms.TextInput(attrs={"autocomplete": "off"})}
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        del self.fields["username"].widget.attrs["autofocus"]  # on a phone it would scroll past the list of users
+
     def clean_username(self) -> str:
         """Refuse a name that differs from another only in case.
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 590, 10, 190
 _STYLES = (
-    ("#1f5f4a", ""),
-    ("#c2410c", "7 4"),
-    ("#2563eb", "2 3"),
-    ("#9333ea", "10 3 2 3"),
-    ("#a16207", "4 4"),
-    ("#64748b", "1 5"),
-    ("#be185d", "14 4"),
-    ("#0e7490", "6 2 2 2"),
+    ("var(--series-1)", ""),
+    ("var(--series-2)", "7 4"),
+    ("var(--series-3)", "2 3"),
+    ("var(--series-4)", "10 3 2 3"),
+    ("var(--series-5)", "4 4"),
+    ("var(--series-6)", "1 5"),
+    ("var(--series-7)", "14 4"),
+    ("var(--series-8)", "6 2 2 2"),
 )
 
 

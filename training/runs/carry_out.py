@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from filelock import FileLock, Timeout
 
+from inspection.jobs.failures import in_plain_words
 from inspection.jobs.outages import StoreUnavailable, is_disk_full, is_server_away
 from inspection.models import DefectClass, TrainedModel
 from inspection.storage.model_store import add_model, local_folder
@@ -46,7 +47,7 @@ def carry_out(run: Run, report: Report) -> TrainedModel:
             model = _train(run, folder, report)
         except Exception as error:
             if not (run.job_id and is_server_away(error)):  # else its job tries again
-                row.update(error=_in_plain_words(error), lacks_weights=isinstance(error, NoWeights))
+                row.update(error=_why_it_stopped(error), lacks_weights=isinstance(error, NoWeights))
             raise
         entries = choose_test_boards(run.task)
         with transaction.atomic():  # a finished run always has its comparison on the way
@@ -117,11 +118,13 @@ def _patch_card(run: Run, name: str) -> DamagePatchCard | SpeciesCard:
     return DamagePatchCard(name, network=run.network, classes=(periodic[0], *others[:1]), mm_per_px=MM_PER_PX)
 
 
-def _in_plain_words(error: Exception) -> str:
-    if isinstance(error, CannotTrain | StoreUnavailable):
+def _why_it_stopped(error: Exception) -> str:
+    if isinstance(error, CannotTrain):
         return str(error)
+    if isinstance(error, StoreUnavailable):
+        return f"Training stopped: {in_plain_words(error)}. Resume when that is mended."
     if is_disk_full(error):
         return "The disk is full. Free some space, then resume."
     if isinstance(error, MemoryError | torch.OutOfMemoryError):
         return "The computer ran out of memory. Close other programs, then resume."
-    return f"Training stopped on an unexpected error ({error!r}). The server's terminal has the details."
+    return "Training stopped on an unexpected error. The server's terminal has the details."

@@ -25,6 +25,7 @@ from inspection.forms.alerts import AcknowledgeForm, DestinationForm, MillForm
 from inspection.models import Alert, Delivery, Destination, LineMonitor, Mill
 from inspection.views.questions import ask_first
 from inspection.views.users import signed_in
+from inspection.vision.units import counted
 
 _ALERTS_PER_PAGE = 30
 _SHOWN_GROUPS = 96
@@ -54,7 +55,7 @@ def _control_chart(monitor: LineMonitor, until: datetime, strength: float = SHOW
             group.damaged / group.boards,
             group.boards,
             Selection(start, end, monitor.line, marks=stronger_than(strength)).url(),
-            f"{group.damaged:,} of {group.boards:,} boards",
+            f"{group.damaged:,} of {counted(group.boards, 'board')}",
             limits.at(group.boards),
         )
         for group, start, end in zip(chart.groups, starts, [*starts[1:], None], strict=True)
@@ -127,7 +128,7 @@ def change_destination(request: HttpRequest, destination_id: int) -> HttpRespons
         ask_first(request, f"Remove {destination}?", lost, "Remove it")
         destination.delete()
     elif cause := attempt(destination.deliveries.create(due_at=None)):
-        messages.error(request, f"The test message to {destination} failed: {cause}")
+        messages.error(request, f"The test message to {destination} failed: {cause}.")
     else:
         messages.success(request, f"A test message has gone to {destination}.")
     return redirect("delivery")

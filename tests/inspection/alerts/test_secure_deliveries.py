@@ -82,7 +82,7 @@ def test_mail_is_encrypted_and_signs_in(manager, certificate, security):
 def test_a_wrong_password_is_named_as_the_cause(manager, certificate):
     with mail_server("starttls", certificate()) as server:
         cause = mail_an_alert(manager, server, mail_security="starttls", mail_password="oak")
-    assert (cause.startswith("The mail server answered 535"), server.messages) == (True, [])
+    assert (cause.startswith("the mail server answered 535"), server.messages) == (True, [])
 
 
 @pytest.mark.parametrize("security", ["starttls", "tls"])

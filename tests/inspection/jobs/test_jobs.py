@@ -83,7 +83,7 @@ def test_only_the_board_that_fails_five_times_is_given_up(manager, monkeypatch):
     monkeypatch.setattr(originals, "read", fail_on_b1)
     work()
     assert [board.verdict.outcome for board in Board.objects.all()] == ["accept", "review", "accept"]
-    assert "failed 5 times: out of memory" in Board.objects.get(name="B1").verdict.reason
+    assert "failed 5 times: the computer ran out of memory" in Board.objects.get(name="B1").verdict.reason
     assert Inspection.objects.count() == 3
 
 

@@ -12,6 +12,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from inspection.jobs import clock, heartbeats, queue
+from inspection.jobs.failures import in_plain_words
 from inspection.jobs.lease import claim
 from inspection.jobs.outages import StoreUnavailable
 from inspection.jobs.tasks import run_in_turn, run_undelivered
@@ -45,7 +46,7 @@ def test_no_outage_is_long_enough_to_give_a_board_up(manager, monkeypatch, error
         for _ in range(2 * queue.MAX_ATTEMPTS):
             Job.objects.update(not_before=timezone.now())
             run_in_turn(Job.objects.get().pk)
-    assert list(Job.objects.values_list("state", "attempts", "error")) == [("waiting", 0, str(error))]
+    assert list(Job.objects.values_list("state", "attempts", "error")) == [("waiting", 0, in_plain_words(error))]
     work()
     assert Board.objects.get().inspections.get().result.review_reasons == ()
 
