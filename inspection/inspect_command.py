@@ -7,15 +7,17 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import tee
 from pathlib import Path
 
 import cv2
 from tqdm import tqdm
 
 from inspection.formats.deliveries import SortedFiles, sort_files
-from inspection.formats.files import find_images, read_image_file
+from inspection.formats.files import find_images
 from inspection.formats.labels.label_files import FORMAT_NAMES
 from inspection.formats.manifest import DIMENSIONS
+from inspection.formats.recordings import RecordedBoards, find_recordings
 from inspection.formats.report import Writer, board_record, open_writers
 from inspection.grading.explanation import unchecked, unfound_classes
 from inspection.grading.grades import Declared, Rules
@@ -31,7 +33,7 @@ from inspection.vision.inspector import Inspector
 from inspection.vision.labelled import LabelInspector
 from inspection.vision.nets.model_folder import UnusableModel
 from inspection.vision.nets.runtime import load_models
-from inspection.vision.pipeline import InspectionRequest
+from inspection.vision.pipeline import InspectionRequest, Reader
 from inspection.vision.results import BoardResult
 
 from .arguments import add_camera_options, add_class_option, camera_setup, number_between
@@ -46,15 +48,19 @@ def main(arguments: Sequence[str]) -> int:
     options.paths = [match for path in options.paths for match in _expand(path)]
     if missing := [str(path) for path in options.paths if not path.exists()]:
         parser.error(f"no such file or folder: {', '.join(missing)}")
+    if options.continuous and options.labels:
+        parser.error("--labels cannot be used with --continuous, since labels name the images of boards")
     try:
-        slots = [entry.slot for entry in find_images(options.paths, options.pattern or DEFAULT_PATTERN)]
+        recordings = find_recordings(options.paths) if options.continuous else []
+        entries = [] if options.continuous else find_images(options.paths, options.pattern or DEFAULT_PATTERN)
+        slots = [entry.slot for entry in entries]
         rules = load_rules(options.rules)
         labels = None
         if options.labels and slots:
             labels = load_labels(options.labels, [slot.path for slot in slots], dict(options.map))
     except BadFile as error:
         parser.error(str(error))
-    if not slots:
+    if not (slots or recordings):
         parser.error(f"no images in {', '.join(map(str, options.paths))}")
     with ExitStack() as files:
         try:
@@ -69,7 +75,9 @@ def main(arguments: Sequence[str]) -> int:
             parser.error(f"cannot write {error.filename}: {error.strerror}")
         sought = labels.classes if labels else inspector.model.card.classes
         _warn_of_unchecked(rules, sought, labels)
-        return _run(inspector, sort_files(slots, camera_setup(options)), options, writers, rules, sought)
+        setup = camera_setup(options)
+        given = RecordedBoards(recordings, setup) if recordings else sort_files(slots, setup)
+        return _run(inspector, given, options, writers, rules, sought)
 
 
 def _warn_of_unchecked(rules: Rules, sought: Collection[str], labels: GivenLabels | None) -> None:
@@ -96,6 +104,11 @@ def _parser() -> ArgumentParser:
     parser.add_argument(
         "--model", type=Path, metavar="DIR", action="append", default=[], help="one for damage, one for species"
     )
+    parser.add_argument(
+        "--continuous",
+        action="store_true",
+        help="a folder is one camera's consecutive frames and a file is a video; find the boards in them",
+    )
     parser.add_argument("--calibrate", action="store_true", help="first learn each face's camera from these boards")
     parser.add_argument(
         "--rules",
@@ -118,28 +131,31 @@ def _parser() -> ArgumentParser:
 
 def _run(
     inspector: Inspector,
-    files: SortedFiles,
+    files: SortedFiles | RecordedBoards,
     options: Namespace,
     writers: list[Writer],
     rules: Rules,
     sought: Collection[str],
 ) -> int:
-    boards, setup, declared = files.boards, camera_setup(options), Declared(options.width, species=options.species)
+    setup, declared = camera_setup(options), Declared(options.width, species=options.species)
     if options.calibrate:
-        requests = [InspectionRequest(board, setup) for board in boards]
-        calibration = calibrate_cameras(requests, read_image_file, inspector.model.card)
+        requests = [InspectionRequest(board, setup) for board in files.for_calibration()]
+        calibration = calibrate_cameras(requests, files.read, inspector.model.card)
         print(calibration.describe(), file=sys.stderr)
         setup = replace(setup, corrections=calibration.corrections)
+    boards, ahead = tee(files)
+    sizes = options.length, options.width
     outcomes = inspector.inspect(
-        (InspectionRequest(board, setup, options.length, options.width) for board in boards), read_image_file
+        (InspectionRequest(given.files, setup, *sizes, camera_faults=given.camera_faults) for given in ahead),
+        files.read,
     )
     refused: list[tuple[str, str]] = []
     tally: Counter[str] = Counter()
     drawn: Counter[str] = Counter()
-    for board, outcome in zip(tqdm(boards, unit="board", leave=False, disable=None), outcomes, strict=True):
-        for slot, reason in outcome.refused.items():
-            refused.append((slot.path, reason))
-            tqdm.write(f"Refused {slot.path}: {reason}", sys.stderr)
+    progress = tqdm(boards, total=files.count, unit="board", leave=False, disable=None)
+    for given, outcome in zip(progress, outcomes, strict=True):
+        board = given.files
+        refused += [_refuse(slot.path, reason) for slot, reason in outcome.refused.items()]
         readable = [slot.path for slot in board.slots if slot.key and slot not in outcome.refused]
         if not readable:
             continue
@@ -147,26 +163,35 @@ def _run(
         verdict = judge(result, rules, declared=declared)
         tally[OUTCOME_TITLES[verdict.outcome].lower()] += 1
         if writers:
-            record = board_record(board.name, result, verdict, readable)
+            record = board_record(board.name, result, verdict, readable) | dict(given.facts)
             record["unchecked"] = unchecked(result, rules, sought, declared=declared)
             for writer in writers:
                 writer.add(record)
         else:
             tqdm.write(summary(board.name, result, verdict))
         if options.overlays:
-            _write_overlay(options.overlays, board.name, result, verdict, drawn)
+            _write_overlay(options.overlays, board.name, result, verdict, drawn, files.read)
+        files.forget(given)
+    refused += [_refuse(path, reason) for path, reason in files.refused]
     for writer in writers:
         writer.finish(refused)
     counts = [f"{count} {title}" for title, count in tally.most_common()]
     if refused:
         counts.append(f"{len(refused)} refused")
-    print(f"Boards inspected: {tally.total()} ({', '.join(counts)})", file=sys.stderr)
+    print(f"Boards inspected: {tally.total()} ({', '.join(counts) or 'none was found'})", file=sys.stderr)
     return 1 if refused else 0
 
 
-def _write_overlay(folder: Path, board: str, result: BoardResult, verdict: Judgement, drawn: Counter[str]) -> None:
+def _refuse(path: str, reason: str) -> tuple[str, str]:
+    tqdm.write(f"Refused {path}: {reason}", sys.stderr)
+    return path, reason
+
+
+def _write_overlay(
+    folder: Path, board: str, result: BoardResult, verdict: Judgement, drawn: Counter[str], read: Reader
+) -> None:
     stem = re.sub(r'[<>:"/\\|?*]', "_", board)
     drawn[stem.casefold()] += 1
     repeat = f" ({drawn[stem.casefold()]})" if drawn[stem.casefold()] > 1 else ""
-    picture = draw_overlay(board, result, verdict, lambda image: decode(read_image_file(image.key)))
+    picture = draw_overlay(board, result, verdict, lambda image: decode(read(image.key)))
     (folder / f"{stem}{repeat}{OVERLAY_SUFFIX}").write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())

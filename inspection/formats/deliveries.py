@@ -2,9 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ from inspection.vision.image_files.file_kinds import UnreadableImage
 from inspection.vision.image_files.naming import BoardFiles, Slot, with_missing
 from inspection.vision.image_files.picture_digest import picture_digest
 from inspection.vision.imaging.camera import CameraSetup
+from inspection.vision.reasons import ReviewReason
 
 from .files import file_size, file_time, read_image_file
 
@@ -21,9 +22,37 @@ _NOTES_DIFFER_BYTES = 16  # in length, as when a frame number gains a digit
 
 
 @dataclass(frozen=True)
+class GivenBoard:
+    """A board that `inspect` is to inspect."""
+
+    files: BoardFiles
+    camera_faults: tuple[ReviewReason, ...] = ()
+    facts: Mapping[str, object] = field(default_factory=dict)  # further keys of its record
+
+
+@dataclass(frozen=True)
 class SortedFiles:
+    """The boards that named files make. `inspect` reads this and `RecordedBoards` alike."""
+
     boards: list[BoardFiles]
     other_boards: dict[str, str]  # by the key of each repeated picture, a board of another name that has it too
+    refused: Sequence[tuple[str, str]] = ()  # a file is refused only when its board is inspected
+
+    def __iter__(self) -> Iterator[GivenBoard]:
+        return map(GivenBoard, self.boards)
+
+    @property
+    def count(self) -> int:
+        return len(self.boards)
+
+    def read(self, key: str) -> bytes:
+        return read_image_file(key)
+
+    def forget(self, board: GivenBoard) -> None:
+        """Do nothing, since no image is held in memory."""
+
+    def for_calibration(self) -> list[BoardFiles]:
+        return self.boards
 
 
 def sort_files(slots: Sequence[Slot], setup: CameraSetup) -> SortedFiles:

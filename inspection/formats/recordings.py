@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import cv2
 
 from inspection.vision.arrays import Pixels
+from inspection.vision.camera_learning import ENOUGH_BOARDS
 from inspection.vision.continuous.axis import find_axis
 from inspection.vision.continuous.faces import Frame, SeenFace, fault_reason
 from inspection.vision.continuous.frame_numbers import FrameNumbers
@@ -19,23 +21,13 @@ from inspection.vision.image_files.decode import decode_for_inspection, upright_
 from inspection.vision.image_files.file_kinds import UnreadableImage, is_image_name
 from inspection.vision.image_files.naming import ONLY_FACE, BoardFiles, Slot
 from inspection.vision.imaging.camera import Axis, CameraSetup
-from inspection.vision.reasons import Code, ReviewReason
+from inspection.vision.reasons import Code
 
+from .deliveries import GivenBoard
 from .files import find_images, is_zip, read_image_file
 
 _SAMPLED_FRAMES = 9  # for the size that a camera's frames have
 _FIRST_NAMES = 60  # for the steps in which they are numbered
-
-
-@dataclass(frozen=True)
-class FoundBoard:
-    """A board that was cut out of a recording. Its one image exists only in memory."""
-
-    files: BoardFiles
-    image: bytes
-    faults: tuple[ReviewReason, ...]
-    first_frame: str  # the name of a file, or a time in a video
-    last_frame: str
 
 
 @dataclass(frozen=True)
@@ -64,20 +56,38 @@ def find_recordings(paths: Sequence[Path]) -> list[Recording]:
     return recordings
 
 
-def find_boards(
-    recordings: Sequence[Recording], setup: CameraSetup, refused: list[tuple[str, str]]
-) -> Iterator[FoundBoard]:
-    """Yield the boards in the order in which they came, and add each file that cannot be read to `refused`."""
-    counts: Counter[str] = Counter()
-    for recording in recordings:
-        along = setup.view(ONLY_FACE).along or _find_axis(recording)
-        for face in (_faces_in_frames if recording.frames else _faces_in_video)(recording, setup, along, refused):
-            counts[recording.name] += 1
-            name = f"{recording.name}-{counts[recording.name]:04}"
-            image = cv2.imencode(".bmp", face.upright(along))[1].tobytes()
-            faults = tuple(fault_reason(code, ONLY_FACE) for code in face.passing.faults)
-            files = BoardFiles(name, (Slot(name, name, name),))
-            yield FoundBoard(files, image, faults, face.first_frame, face.end.frame_name)
+class RecordedBoards:
+    """The boards of some recordings, found one at a time. Each one's image exists only in memory, until it is done."""
+
+    count = None  # it is not known beforehand
+
+    def __init__(self, recordings: Sequence[Recording], setup: CameraSetup) -> None:
+        self._recordings, self._setup = recordings, setup
+        self._images: dict[str, bytes] = {}
+        self.refused: list[tuple[str, str]] = []  # each file that could not be read, and why
+        self.other_boards: dict[str, str] = {}
+
+    def __iter__(self) -> Iterator[GivenBoard]:
+        self.refused, counts = [], Counter[str]()
+        for recording in self._recordings:
+            along = self._setup.view(ONLY_FACE).along or _find_axis(recording)
+            find_faces = _faces_in_frames if recording.frames else _faces_in_video
+            for face in find_faces(recording, self._setup, along, self.refused):
+                counts[recording.name] += 1
+                name = f"{recording.name}-{counts[recording.name]:04}"
+                self._images[name] = cv2.imencode(".bmp", face.upright(along))[1].tobytes()
+                faults = tuple(fault_reason(code, ONLY_FACE) for code in face.passing.faults)
+                frames = {"source": recording.path.as_posix(), "first": face.first_frame, "last": face.end.frame_name}
+                yield GivenBoard(BoardFiles(name, (Slot(name, name, name),)), faults, {"frames": frames})
+
+    def read(self, key: str) -> bytes:
+        return self._images[key]
+
+    def forget(self, board: GivenBoard) -> None:
+        del self._images[board.files.name]
+
+    def for_calibration(self) -> list[BoardFiles]:
+        return [board.files for board in islice(self, ENOUGH_BOARDS)]
 
 
 def _faces_in_frames(

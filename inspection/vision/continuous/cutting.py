@@ -20,7 +20,7 @@ from .faces import LONGEST_BOARD_MM, Passing, Place, SeenFace, Slice
 SHORTEST_GAP_MM = 6
 SHORTEST_BOARD_MM = 200
 _STEP_MM = 2.0
-_MARGIN_MM = 40  # of belt is kept at each end of a board, where the gap has so much
+_MARGIN_MM = 12  # of belt is kept at each end of a board; chips in a longer stretch could pass for splinters
 _LOOK_BACK_MM = 700  # for the dark start of a board
 _STEADY_MM = 500  # something dark that keeps its edges for so long is a board
 _SHORTEST_STUMP_MM = 10  # of a board that was only partly seen
@@ -163,6 +163,8 @@ class BoardCutter:
             self._board.is_given_out = self._resumes_board and start < self._step
 
     def _follow(self, board: _Board, x: int, column: Column) -> None:
+        if board.has_bare_column and board.width < _THIN_SHARE * column.wood and not board.is_given_out:
+            board.start = x  # what came before was a chip
         is_wide = column.wood > _THIN_SHARE * board.width
         if is_wide or _is_part_of(column, board.track):
             board.end = board.wide_end = x + 1
