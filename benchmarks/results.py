@@ -125,22 +125,22 @@ def time_pages(client):
 def time_work(client):
     """Time the what-if, the tables and the reports, each for a tenth of a shift and for a whole one."""
     from inspection.models import Batch, Report, RuleSet
-    from tests.inspection.mill import rules_form
+    from tests.inspection.views.pages import open_form
 
     def once(name, request, *arguments):
         with measured(f"{size:,}: {name}", {"peak": psutil.Process()}):
             assert request(*arguments).status_code in (200, 302)
 
-    limits = [{"defect": "roller_marks", "above_strength": 4}, {"defect": "dead_knot", "from_mm": 15, "per_metre": 3}]
     print(f"memory before: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
     for name in ("Tenth", "Shift"):
         batch = Batch.objects.get(product=name)
         rule_set = RuleSet.objects.get(name=name)
         issued = Report.objects.count()
         size = batch.boards.count()
-        prices = dict.fromkeys(range(1800, 6001, 300), 200)
-        draft = rules_form(limits, prices, name=name, products=name, what_if="", tried_on=60_000)
-        once("what if", client.post, rule_set.get_absolute_url(), draft)
+        form = open_form(client, rule_set.get_absolute_url(), "what_if")
+        draft = {"ignored_mm": 12, "tried_on": 60_000}
+        once("what if", form.send, draft, "what_if")
+        once("what if, cutting in two", form.send, draft | {"cuts_in_two": "on"}, "what_if")
         once("CSV", client.get, f"/boards.csv?batch={batch.pk}")
         once("Excel", client.get, f"/boards.xlsx?batch={batch.pk}")
         once("batch report", client.post, "/reports", {"kind": "batch", "batch-batch": batch.pk})

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from inspection.vision.classes import MEASURED_CLASSES, Classes, defect_class
-from inspection.vision.results import BoardResult, faces_and_edges
+from inspection.vision.results import BoardResult, edges_among
 
 from .boards import BoardTable
 from .fitting import Fitter
@@ -97,6 +97,15 @@ def unfound_classes(rules: Rules, found_classes: Collection[str]) -> list[str]:
     return [name for name in rules.limited_classes if name not in found_classes and name not in MEASURED_CLASSES]
 
 
+def unseen_sides(sides: Collection[str], rules: Rules) -> list[str]:
+    """Name the sides that a board has or that the rules speak of, and that are not among these."""
+    edges, known = edges_among(sides), {"", EITHER_FACE, *(side.casefold() for side in sides)}
+    unseen = ["the other face"] if len(sides) - len(edges) == 1 else []
+    unseen += {0: ["the edges"], 1: ["one edge"]}.get(len(edges), [])
+    named = dict.fromkeys([*(limit.face for limit in rules.limits), rules.pith_face])
+    return unseen + [f"a face named {name}" for name in named if name.casefold() not in known]
+
+
 def unchecked(
     result: BoardResult,
     rules: Rules,
@@ -105,12 +114,8 @@ def unchecked(
     declared: Declared = UNDECLARED,
 ) -> list[str]:
     """Say in sentences what the rules ask for but could not be checked. `found_classes` are the model's, if known."""
-    (faces, edges), names = faces_and_edges(result.faces), {side.name.casefold() for side in result.faces}
-    unseen = ["the other face"] if len(faces) == 1 else []
-    unseen += {0: ["the edges"], 1: ["one edge"]}.get(len(edges), [])
-    named = dict.fromkeys([*(limit.face for limit in rules.limits), rules.pith_face])
-    unseen += [f"a face named {name}" for name in named if name.casefold() not in (*names, "", EITHER_FACE)]
-    sentences = [f"Not photographed: {listed(unseen)}."] if unseen and faces else []
+    unseen = unseen_sides([side.name for side in result.faces], rules)
+    sentences = [f"Not photographed: {listed(unseen)}."] if unseen and result.faces else []
     if found_classes is not None and (lacking := unfound_classes(rules, found_classes)):
         sentences.append(f"Not looked for: {listed([classes(name).title.lower() for name in lacking])}.")
     if rules.divert_under_width_mm is not None and not declared.width_mm:

@@ -44,12 +44,12 @@ def row_heading(subject: Limit, classes: Classes) -> tuple[str, str]:
     """Return a row's classes, and what its numbers mean."""
     words = [MEASURES[subject.measure]]
     if subject.width_percent:
-        words[0] += f": {subject.width_percent:g}% of the width plus"
+        words[0] += f", on top of {subject.width_percent:g}% of the width"
     if subject.from_mm:
-        words.append(f"from {subject.from_mm:g} mm")
+        words.append(f"counted from {subject.from_mm:g} mm")
     if subject.above_strength is not None:
-        words.append(f"stronger than {subject.above_strength:g}")
+        words.append(f"counted if stronger than {subject.above_strength:g}")
     if subject.zone:
         words.append(f"within {subject.zone_mm:g} mm of the {subject.zone}")
-    where = f"the {subject.face} side" if subject.face else SIDES[subject.side]
-    return subject.title(classes), " · ".join([f"on {where}", *words[1:], words[0]])
+    words.append(f"on the {subject.face} side" if subject.face else f"on {SIDES[subject.side]}")
+    return subject.title(classes), " · ".join(words)

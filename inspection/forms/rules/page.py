@@ -69,21 +69,25 @@ class RuleSetForm(EditForm, forms.ModelForm):
     prices_are = forms.ChoiceField(
         label="The prices are",
         choices=[
-            (_RELATIVE, "relative: show no money"),
-            (_PER_CUBIC_METRE, "our own, per m³"),
-            (_PER_METRE, "our own, per metre"),
+            (_RELATIVE, "Relative, so no money is shown"),
+            (_PER_CUBIC_METRE, "Our own, per m³"),
+            (_PER_METRE, "Our own, per metre"),
         ],
+        widget=forms.RadioSelect,
     )
-    currency = forms.CharField(label="Currency of our own prices", max_length=8, widget=forms.TextInput({"size": 5}))
+    currency = forms.CharField(label="Currency", max_length=8, widget=forms.TextInput({"size": 5}))
     chips_price = NumberField(
-        label="Price of chips", help_text="For all wood that is not sold.", required=False, max_value=MOST_PRICE
+        label="Price of chips",
+        help_text="In the same unit, for all wood that is not sold.",
+        required=False,
+        max_value=MOST_PRICE,
     )
     reprices = forms.BooleanField(label="Value the boards already judged at these prices too", required=False)
     ignored_mm = NumberField(
         label="Ignore defects up to, mm", help_text="They count in no limit.", required=False, max_value=_MOST_MM
     )
     pith_face = forms.CharField(
-        label="May be one grade worse",
+        label="The face that may be one grade worse",
         help_text="Nordic grading allows this on the pith face.",
         required=False,
         max_length=200,
