@@ -46,7 +46,7 @@ def look_around(page, url):
     page.locator(".boards a:has(.verdict)").first.click()
     page.get_by_role("link", name="Edit", exact=True).click()
     page.wait_for_selector("#editor")
-    page.locator("tbody tr", has_text="cut away").first.click()
+    page.locator("#findings tr.fault").first.click()
     save(page, "editor")
     page.goto(f"{url}/system/storage")
     save(page, "storage", 460)

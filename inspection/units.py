@@ -29,11 +29,6 @@ def amount(value: float) -> str:
     return f"{value:,.0f}"
 
 
-def counted(count: int, noun: str) -> str:
-    """Write a count with its noun, such as "1 board" or "1,200 boards"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def money(value: float) -> str:
     return f"{value:z,.2f}"
 
@@ -44,7 +39,7 @@ def long_metres(length_mm: float) -> str:
 
 
 def cubic(volume_m3: float) -> str:
-    return f"{volume_m3:,.3f}"
+    return f"{round(volume_m3, 9):,.3f}"  # or a sum that ends in a half would depend on the order of its terms
 
 
 def clock(moment: datetime) -> str:

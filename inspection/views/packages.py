@@ -58,11 +58,13 @@ def package_page(request: HttpRequest) -> HttpResponse:
     page.object_list = in_that_order(list(page))  # type: ignore[assignment]
     reports = Report.objects.filter(Q(subject=name) | Q(subject__startswith=f"{name}, "), kind=Report.Kind.PACKAGE)
     reports = reports.defer("pdf").select_related("author")
+    dimensions = tally_by_dimension(query)
     context = {
         "name": name,
         "chosen": query.chosen,
         "totals": query.totals,
-        "dimensions": tally_by_dimension(query),
+        "dimensions": dimensions,
+        "pieces_money": sum(dimension.total.value_money for dimension in dimensions),
         "stints": contents.stints(name),
         "page": page,
         "board_query": f"?{query.chosen.query}",

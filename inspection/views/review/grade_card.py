@@ -46,12 +46,11 @@ def card_context(board: Board, verdict: Verdict, grounds: Grounds, classes: Clas
             for reason, index in zip(reasons, firsts, strict=True)
         ]
 
-    is_sold = bool(verdict.value.pieces)
     runner_up, in_next_grade = _alternatives(board, verdict, [explanation.runner_up, explanation.in_next_grade])
     return {
         "judgement": verdict.value,
         "cuts_mm": verdict.value.cuts_mm(verdict.result),
-        "cut_away": points(explanation.cut_away) if is_sold else [],
+        "cut_away": points([one for one in explanation.cut_away if one not in explanation.why_not]),
         "next_grade": explanation.next_grade,
         "why_not": points(explanation.why_not),
         "in_next_grade": in_next_grade,

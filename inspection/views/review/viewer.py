@@ -127,7 +127,7 @@ def judged(verdict: Verdict, keys: list[str], explanation: Explanation) -> dict[
 
 
 def _measures(finding: Finding, result: BoardResult) -> dict[str, Any]:
-    in_mm = {"sizeMm": round(finding.graded_size_mm), "pitchMm": finding.pitch_mm} if result.has_scale else {}
+    in_mm = {"sizeMm": finding.graded_size_mm, "pitchMm": finding.pitch_mm} if result.has_scale else {}
     return {"strength": finding.strength, **in_mm}
 
 

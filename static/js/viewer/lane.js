@@ -5,6 +5,7 @@ import { draw, set } from "./svg.js";
 import { tileLevel, tilesFor } from "./tiles.js";
 
 const ANOMALY_RADIUS_MM = 35;
+const MOST_NAMED = 4; // the names of more deciding findings on one face would cover each other
 
 /** One face: image tiles under outlines, in two SVG layers whose units are millimetres. */
 export class Lane {
@@ -73,6 +74,7 @@ export class Lane {
       now.set(item, old?.fault === fault && old.strength === strength ? old : { box, fault, strength, group: this.#drawItem(item, box, fault, strength) });
     }
     this.#drawn = now;
+    this.items.classList.toggle("crowded", [...now.values()].filter(({ fault }) => fault).length > MOST_NAMED);
     this.items.replaceChildren(...[...now.values()].map(({ group }) => group));
     this.#drawCuts(judged);
   }

@@ -5,6 +5,7 @@ import { draw } from "./svg.js";
 
 const FIRST = ":first"; // the group of the findings that matter, where every other group has the name of a class
 const COLUMNS = 4;
+const FINE_MM = 100; // a smaller size has a decimal, since a limit may hang on it
 const SORTS_LAST = 1e6; // more millimetres than any board has
 
 export function swatch(colour) {
@@ -98,7 +99,7 @@ export class Table {
     const details = [faces.length > 1 && item.face, strength != null && `strength ${strength}`, pitchMm && `pitch\u00a0${pitchMm.toFixed(1)}\u00a0mm`].filter(Boolean);
     const label = tag && make("span", { className: `badge ${tone}` }, tag);
     const sure = { open: item.score === 1 && corrected ? "✓" : `${Math.round(100 * item.score)}%`, label: "✓", rejected: "✕" }[item.state];
-    const numbers = [hasScale ? `${(x / 1000).toFixed(2)} m` : "–", sizeMm == null ? "–" : `${sizeMm} mm`, sure];
+    const numbers = [hasScale ? `${(x / 1000).toFixed(2)} m` : "–", sizeMm == null ? "–" : `${sizeMm.toFixed(sizeMm < FINE_MM ? 1 : 0)} mm`, sure];
     const name = make("td", {}, swatch(colour), `${title} `, label, details.length > 0 && make("small", {}, details.join(", ")));
     const row = make("tr", { className: `${item.state}${tag ? " fault" : ""}` }, name, ...numbers.map((text) => make("td", { className: "number" }, text)));
     Object.assign(row.dataset, { finding: item.id, defect: item.defect, facts: JSON.stringify(facts) });

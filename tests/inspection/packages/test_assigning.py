@@ -47,14 +47,14 @@ def test_ticked_boards_follow_the_last_position_in_their_own_order(manager, boar
 def test_a_whole_list_is_packed_as_it_was_seen(manager, boards):
     form = open_form(manager, "/boards?grade=G2-4", "package")
     store(boards[0].batch, result(marks(0, 4850, strength=9)), name="Late")
-    form.send({"package": "P1", "step": "all"})
+    form.send({"package": "P1"}, {"name": "step", "value": "all"})
     assert stacking() == {"B1": ("P1", 1), "B3": ("P1", 2)}
 
 
 def test_a_list_that_has_changed_is_not_packed(manager, boards):
     form = open_form(manager, "/boards?name=B", "package")
     Board.objects.filter(name="Other").update(name="B9")
-    form.send({"package": "P1", "step": "all"})
+    form.send({"package": "P1"}, {"name": "step", "value": "all"})
     assert stacking() == {}
 
 

@@ -29,6 +29,7 @@ TYPED = ROLLER | {
 MAKE_SOMETHING_NEW = {
     ("upload", "name"),
     ("roller", "done_at"),
+    ("packages", "first"),
     ("delivery", "gets_alerts"),
     ("users", "username"),
     ("reports", "shift-moment"),
