@@ -12,13 +12,14 @@ import numpy as np
 
 from inspection.formats.files import read_image_file
 from inspection.formats.manifest import read_manifest
-from inspection.grading.verdict import Rules, hangs_on
+from inspection.grading.verdict import hangs_on
 from inspection.vision.image_files.decode import decode
 from inspection.vision.image_files.naming import BoardFiles
 from inspection.vision.imaging.camera import CameraSetup
 from inspection.vision.inspector import Inspector
 from inspection.vision.nets.runtime import load_models
 from inspection.vision.pipeline import InspectionRequest
+from tests.one_grade import one_grade_rules
 
 from .cameras import ACROSS, ALONG
 
@@ -62,7 +63,7 @@ def main():
 
         plain = inspect(pixels)
         counts["real faces: unusual wood"] += bool(plain.anomaly)
-        counts["real faces: the verdict hangs on an unsure finding"] += bool(hangs_on(plain, Rules()))
+        counts["real faces: the verdict hangs on an unsure finding"] += bool(hangs_on(plain, one_grade_rules()))
         for name, mark in MARKS.items():
             result = inspect(painted(pixels, x_px, *mark))
             anomaly = result.anomaly

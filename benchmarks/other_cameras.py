@@ -18,7 +18,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from inspection.grading.verdict import Rules, judge
+from inspection.grading.verdict import judge
 from inspection.vision.calibration.known_woods import unfamiliar_reasons
 from inspection.vision.camera_learning import ENOUGH_BOARDS, calibrate_cameras, learn_cameras, sample_board
 from inspection.vision.image_files.naming import BoardFiles, Slot
@@ -29,6 +29,7 @@ from inspection.vision.metrics import match_boxes, span_iou
 from inspection.vision.nets.model_folder import STARTER_FOLDER
 from inspection.vision.nets.runtime import load_model
 from inspection.vision.pipeline import InspectionRequest
+from tests.one_grade import one_grade_rules
 from training.engine.snapshot import labelled_strip
 from training.runs.starter import softwood_faces
 
@@ -93,7 +94,7 @@ def strength_ratio(results, originals):
 
 
 def report(title, results, originals, faces):
-    outcomes, own = ([judge(result, Rules()).outcome for result in some] for some in (results, originals))
+    outcomes, own = ([judge(result, one_grade_rules()).outcome for result in some] for some in (results, originals))
     otherwise = sum(one not in (other, "review") for one, other in zip(outcomes, own, strict=True))
     print(
         "  {:15} roller IoU {:.3f}  knot F1 {:.3f}".format(title, *scores(results, faces)),

@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 
 from inspection.formats.manifest import read_manifest
-from inspection.grading.rules import USUAL_LIMITS, Rules
 from inspection.grading.verdict import judge
 from inspection.vision.classes import CRACK, KNOT_HOLE, MEASURED_CLASSES
 from inspection.vision.image_files.naming import DEFAULT_PATTERN, compile_pattern, group_boards, read_name
@@ -20,11 +19,13 @@ from inspection.vision.imaging.camera import CameraSetup, Scale
 from inspection.vision.inspector import Inspector
 from inspection.vision.nets.runtime import load_models
 from inspection.vision.pipeline import InspectionRequest
+from tests.one_grade import USUAL_LIMITS, one_grade_rules
 
 from . import breaking, cameras
 
 SCALE = Scale(cameras.ALONG, cameras.ACROSS)
-WITHOUT_OUTLINE = Rules(tuple(limit for limit in USUAL_LIMITS if limit.defect not in MEASURED_CLASSES))
+RULES = one_grade_rules()
+WITHOUT_OUTLINE = one_grade_rules([limit for limit in USUAL_LIMITS if limit["defect"] not in MEASURED_CLASSES])
 # Each is a backdrop, a change to the picture, and the scale that it then has.
 VIEWS = (
     (breaking.DARK, lambda pixels: [pixels], SCALE),
@@ -50,7 +51,7 @@ def inspect(inspector, faces, scale=SCALE):
 
 
 def kept_mm(result):
-    return judge(result, Rules()).kept_mm(result.seen_mm)
+    return judge(result, RULES).kept_mm(result.seen_mm)
 
 
 def real(inspector, files):
@@ -58,7 +59,7 @@ def real(inspector, files):
     counts = Counter()
     for file in files:
         result = inspect(inspector, {"top": [cv2.imread(file)]})
-        before, after = judge(result, WITHOUT_OUTLINE), judge(result, Rules())
+        before, after = judge(result, WITHOUT_OUTLINE), judge(result, RULES)
         measured = [finding.defect for finding in result.findings if finding.defect in MEASURED_CLASSES]
         is_changed = (before.outcome, before.keep_mm) != (after.outcome, after.keep_mm)
         counts.update({"need a look": after.outcome == "review", "lack wood": bool(measured), "cut anew": is_changed})
@@ -75,7 +76,7 @@ def painted(inspector, faces, painters):
             board = breaking.Board(pixels, np.random.default_rng(seed), backdrop).turn_over()
             paint(board)
             result = inspect(inspector, {"top": change(board.pixels)}, scale)
-            outcome, names = judge(result, Rules()).outcome, {finding.defect for finding in result.findings}
+            outcome, names = judge(result, RULES).outcome, {finding.defect for finding in result.findings}
             counts[{"accept": "sold", "review": "needs a look"}.get(outcome, "cut")] += 1
             if defect:
                 counts["named rightly"] += defect in names
@@ -90,14 +91,14 @@ def touching(inspector, faces):
     for lay in (breaking.side_by_side, breaking.end_to_end):
         for gap_mm in (0, 1, 4):
             results = [inspect(inspector, {"top": [lay(one, two, gap_mm)]}) for one, two in pairwise(boards)]
-            print(f"{lay.__name__}, {gap_mm} mm apart:", dict(Counter(judge(one, Rules()).outcome for one in results)))
+            print(f"{lay.__name__}, {gap_mm} mm apart:", dict(Counter(judge(one, RULES).outcome for one in results)))
 
 
 def kept_when_widened(inspector, folder, name, steps_mm):
     """Paint the belt over each knot hole and crack that a board is cut for, and ever further around it."""
     faces = {face: [cv2.imread(file) for file in sorted(folder.glob(f"{name}_{face}_*"))] for face in ("top", "bottom")}
     plain = inspect(inspector, faces)
-    faults = [plain.findings[index] for index in judge(plain, Rules()).faults]
+    faults = [plain.findings[index] for index in judge(plain, RULES).faults]
     kept = [kept_mm(plain)]
     for grow_mm in steps_mm:
         for face in plain.faces:
@@ -128,7 +129,7 @@ def main():
     ]
     files = [Path(entry.slot.key) for entry in entries if entry.text("split") in options.splits]
     long_enough = (pixels for pixels in map(cv2.imread, files) if pixels.shape[1] * cameras.ALONG > 2000)
-    accepted = (one for one in long_enough if judge(inspect(inspector, {"top": [one]}), Rules()).outcome == "accept")
+    accepted = (one for one in long_enough if judge(inspect(inspector, {"top": [one]}), RULES).outcome == "accept")
     faces = list(islice(accepted, options.faces))
     parts = {
         "real": lambda: real(inspector, files),

@@ -8,6 +8,7 @@ from inspection.models import Board, Job, LabelRevision, RuleSetVersion, Trained
 from inspection.vision.nets.card import DECISION_RULES
 from inspection.vision.nets.networks import PUBLISHED_NETWORKS, STRIP, network_title
 from inspection.vision.results import Identification, unpack
+from training.engine.evaluation.tally import GRADE_KEYS
 
 
 class Run(models.Model):
@@ -146,6 +147,12 @@ class Trial(models.Model):
     @property
     def species(self) -> Identification | None:
         return unpack(bytes(self.packed)).species
+
+    @property
+    def grades(self) -> list[str]:
+        """Name the grade that the labels give and the one that the model does. Either is empty if there is none."""
+        named = ((key.removeprefix(prefix) for key in self.tally if key.startswith(prefix)) for prefix in GRADE_KEYS)
+        return [next(names, "") for names in named]
 
 
 class Promotion(models.Model):

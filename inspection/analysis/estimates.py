@@ -1,9 +1,11 @@
 """Estimate rates from a random sample of boards."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 _Z = 1.96  # standard deviations, for 95%
+_FEWEST_FOR_RATIO = 20
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,28 @@ class Rate:
             if not low <= limit <= high:
                 return total
         return None
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The ratio of two sums over a sample of boards. Each pair holds one board's part and whole."""
+
+    pairs: Sequence[tuple[float, float]]
+
+    @property
+    def value(self) -> float | None:
+        whole = sum(whole for _, whole in self.pairs)
+        return sum(part for part, _ in self.pairs) / whole if whole else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Give the 95% interval by the normal approximation, which needs a fair number of boards."""
+        count, value = len(self.pairs), self.value
+        if value is None or count < _FEWEST_FOR_RATIO:
+            return None
+        squares = sum((part - value * whole) ** 2 for part, whole in self.pairs)
+        reach = _Z * math.sqrt(squares * count / (count - 1)) / sum(whole for _, whole in self.pairs)
+        return max(0.0, value - reach), value + reach
 
 
 def surprise(count: int, total: int, rate: float) -> float:

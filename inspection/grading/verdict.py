@@ -1,6 +1,6 @@
 """Give a board its grade and cuts by a mill's rules, or ask for a look."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Literal, cast
 
 import numpy as np
@@ -11,23 +11,13 @@ from inspection.vision.reasons import Code, sentences
 from inspection.vision.results import BoardResult, Finding
 from inspection.vision.units import metres
 
-from . import grades
 from .boards import BoardTable
 from .fitting import Fitter
-from .grades import UNDECLARED, Declared, Piece
+from .grades import UNDECLARED, Declared, Piece, Rules
 from .obstacles import Obstacle, decisive, find_obstacles, whole_span
 from .placing import placed_pieces
-from .rule_files import from_old_rules
-from .rules import Rules
 from .solving import DIVERSIONS, Diversion, solve, solve_with
-from .wording import (
-    faults_in_words,
-    obstacle_in_words,
-    pieces_in_words,
-    place_in_words,  # noqa: F401
-    sound_in_words,
-    strength_limits,
-)
+from .wording import faults_in_words, obstacle_in_words, pieces_in_words, sound_in_words, strength_limits
 
 Outcome = Literal["accept", "trim", "reject", "review"]
 OUTCOME_TITLES: dict[Outcome, str] = {"accept": "Accept", "trim": "Trim", "reject": "Reject", "review": "Needs a look"}
@@ -80,18 +70,10 @@ class Judgement:
         return cuts[:-1] if at_the_end and is_sound else cuts
 
 
-def _graded(rules: Rules | grades.Rules) -> grades.Rules:
-    if isinstance(rules, grades.Rules):
-        return rules
-    prices = [rules.prices[length] for length in rules.lengths_mm if rules.prices]
-    return from_old_rules([asdict(limit) for limit in rules.limits], rules.lengths_mm, prices)
-
-
 def judge(
-    result: BoardResult, rules: Rules | grades.Rules, classes: Classes = defect_class, declared: Declared = UNDECLARED
+    result: BoardResult, rules: Rules, classes: Classes = defect_class, declared: Declared = UNDECLARED
 ) -> Judgement:
     """Give the verdict on a board. One that has any review reason, or no measured length, is never accepted."""
-    rules = _graded(rules)
     # A board that is far under its declared width needs no look if a rule says what to do with it.
     if result.length_mm is None or any(one.code is not Code.WIDTH_NOT_AS_DECLARED for one in result.review_reasons):
         return _review(result)
@@ -175,9 +157,8 @@ def _remedy(verdict: Judgement, result: BoardResult, fitter: Fitter) -> str:
     return "No piece of an allowed length meets a grade."
 
 
-def hangs_on(result: BoardResult, rules: Rules | grades.Rules, declared: Declared = UNDECLARED) -> Finding | None:
+def hangs_on(result: BoardResult, rules: Rules, declared: Declared = UNDECLARED) -> Finding | None:
     """Return a finding that might as well be otherwise and would then change the verdict much, if there is one."""
-    rules = _graded(rules)
     if not result.length_mm or result.review_reasons:
         return None
     extents, limited = result.extents, rules.limited_classes
@@ -202,7 +183,7 @@ def hangs_on(result: BoardResult, rules: Rules | grades.Rules, declared: Declare
     return doubted[matters.argmax() - 1] if matters.any() else None
 
 
-def _across_near_limit(finding: Finding, rules: grades.Rules) -> float | None:
+def _across_near_limit(finding: Finding, rules: Rules) -> float | None:
     """Return the strength that marks would have on the other side of a limit, if they lie near one."""
     if finding.strength is None:
         return None

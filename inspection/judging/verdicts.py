@@ -208,8 +208,14 @@ def _score_audit(board: Board, own: Verdict, answer: Images, classes: Classes) -
     right = judge_board(board, truth, own.rules, classes)
     if right.outcome == "review":
         return
-    is_bad = right.outcome != "accept"
-    is_misjudged = costs(own.value, right, truth)["missed_mm"] > 0 if is_bad else own.outcome != "accept"
+    cost = costs(own.value, right, truth, own.rules.value, declared_of(board.batch, own.rules.value))
+    is_bad = cost.faulty_mm > 0
+    is_misjudged = cost.missed_mm > 0 if is_bad else right.outcome == "accept" and own.outcome != "accept"
     Audit.objects.filter(board=board).exclude(done_at=None).update(
-        model=own.inspection.model, is_bad=is_bad, is_misjudged=is_misjudged
+        model=own.inspection.model,
+        is_bad=is_bad,
+        is_misjudged=is_misjudged,
+        has_right_grade=cost.right_grade if cost.graded else None,
+        value=cost.value if cost.graded else None,
+        labels_value=cost.labels_value if cost.graded else None,
     )

@@ -54,8 +54,12 @@ class Audit(models.Model):
     done_at = models.DateTimeField(null=True)
     # How its newest inspection did against its labels.
     model = models.ForeignKey(TrainedModel, models.SET_NULL, null=True, related_name="+")
-    is_bad = models.BooleanField(default=False)  # by its labels, something must be cut away
+    is_bad = models.BooleanField(default=False)  # by its labels, it has something that no grade allows
     is_misjudged = models.BooleanField(default=False)  # if bad, damage was left in; if good, it was cut
+    # These are empty for a board that has no grade either way, and in audits from before there were grades.
+    has_right_grade = models.BooleanField(null=True)
+    value = models.FloatField(null=True)  # this and the next are in metres of the dearest timber
+    labels_value = models.FloatField(null=True)
 
     def __str__(self) -> str:
         return f"Audit of {self.board}"

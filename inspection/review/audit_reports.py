@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from inspection.analysis.estimates import Rate
+from inspection.analysis.estimates import Rate, Ratio
 from inspection.labels.revisions import newest_revision
 from inspection.mill.line_queries import on_line
 from inspection.models import Board, LabelRevision, Line
@@ -13,6 +13,7 @@ from .audits import COUNTED_AUDITS, TRIAL_BOARDS, done_audits, due_boards
 from .corrections import is_audit_closed
 
 TOLERATED = 0.1  # of bad boards passed, and of good boards cut
+FEWEST_IN_GRADE = 0.7  # of boards; two graders also differ on a knot that lies near a limit
 _FIRST_BOARDS, _FURTHER_BOARDS = 40, 20  # to label for a retraining
 _MOST_DUE = 999
 
@@ -26,6 +27,8 @@ class AuditReport:
     due: int
     passes_bad: Rate
     cuts_good: Rate
+    right_grade: Rate
+    value: Ratio  # of the model's verdicts to the labels'
     to_label: int
     last: Board | None  # the one that was audited last, while its answer can still be changed
 
@@ -35,8 +38,13 @@ class AuditReport:
         return 0 if self.line.proven_at else max(0, TRIAL_BOARDS - self.done)
 
     @property
+    def misgrades(self) -> bool:
+        """Tell whether it is sure that too few boards get their grade."""
+        return self.right_grade.interval[1] < FEWEST_IN_GRADE
+
+    @property
     def should_retrain(self) -> bool:
-        return max(self.passes_bad.value, self.cuts_good.value) > TOLERATED
+        return self.misgrades or max(self.passes_bad.value, self.cuts_good.value) > TOLERATED
 
     @property
     def to_audit(self) -> int | None:
@@ -52,13 +60,23 @@ class AuditReport:
 def audit_report(line: Line) -> AuditReport:
     """Report from audit boards alone, as the model at work judged them."""
     audits = done_audits(line)
-    rows = list(audits.filter(model=damage_model()).values_list("is_bad", "is_misjudged")[:COUNTED_AUDITS])
-    bad = [is_misjudged for is_bad, is_misjudged in rows if is_bad]
-    good = [is_misjudged for is_bad, is_misjudged in rows if not is_bad]
+    rows = list(audits.filter(model=damage_model())[:COUNTED_AUDITS])
+    bad, good = ([row.is_misjudged for row in rows if row.is_bad == is_bad] for is_bad in (True, False))
+    graded = [row for row in rows if row.has_right_grade is not None]
     labelled = LabelRevision.objects.filter(
         on_line(line, "board__batch"), is_checked=True, board__split="train", board__deleted_at=None
     )
     to_label = max(_FIRST_BOARDS - labelled.values("board").distinct()[:_FIRST_BOARDS].count(), _FURTHER_BOARDS)
     due = due_boards(line)[: _MOST_DUE if line.proven_at else TRIAL_BOARDS].count()
     last = next((one.board for one in audits[:1] if not is_audit_closed(newest_revision(one.board))), None)
-    return AuditReport(line, audits.count(), due, Rate(sum(bad), len(bad)), Rate(sum(good), len(good)), to_label, last)
+    return AuditReport(
+        line,
+        audits.count(),
+        due,
+        Rate(sum(bad), len(bad)),
+        Rate(sum(good), len(good)),
+        Rate(sum(bool(row.has_right_grade) for row in graded), len(graded)),
+        Ratio([(row.value or 0, row.labels_value or 0) for row in graded]),
+        to_label,
+        last,
+    )

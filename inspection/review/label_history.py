@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from inspection.grading.verdict import place_in_words
+from inspection.grading.wording import place_in_words
 from inspection.labels.annotation_state import Item, board_items, labelled_items
 from inspection.labels.revisions import Images
 from inspection.mill.classes import defect_classes

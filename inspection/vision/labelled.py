@@ -30,9 +30,8 @@ class LabelInspector(Inspector):
         self._labels = labels
 
     def _face(self, setup: CameraSetup, read: Reader, cut: Cutter | None, slots: Sequence[Slot]) -> FaceOutcome:
-        return inspect_face(
-            setup, read, None, cut, slots, partial(self._add_labels, {slot.key: slot for slot in slots})
-        )
+        add_labels = partial(self._add_labels, {slot.key: slot for slot in slots})
+        return inspect_face(setup, read, self.model, cut, slots, add_labels)
 
     def _add_labels(self, slots: dict[str, Slot], strip: Strip, outcome: FaceOutcome) -> None:
         assert outcome.face

@@ -96,8 +96,10 @@ def inspect_face(
 ) -> FaceOutcome:
     """Inspect the face whose images are in `slots`.
 
-    With no `model`, the face is only joined and measured, and `add_labels` may then give it findings. `cut` takes
-    patches for a species model from each image.
+    With no `model`, the face is only joined and measured. `cut` takes patches for a species model from each image.
+
+    `add_labels` gives the findings in the model's place. The strip is still the model's, since the strength of marks
+    depends a little on its resolution.
     """
     outcome = FaceOutcome()
     name = slots[0].face
@@ -141,6 +143,7 @@ def inspect_face(
     outcome.face = Face(name, strip.length_mm, strip.width_mm, tuple(images))
     if add_labels:
         add_labels(strip, outcome)
+        return outcome
     if model:
         outcome.findings, outcome.outline_reasons = check_outline(strip, name, list(find(model, strip, name)))
         outcome.anomaly = find_anomaly(model, strip, name, outcome.findings)

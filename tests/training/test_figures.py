@@ -1,10 +1,21 @@
 import numpy as np
 import pytest
 
+from inspection.grading.template import TEMPLATE
 from inspection.vision.classes import defect_class
 from tests.inspection.grading.test_verdict import RULES, board, finding
-from training.engine.evaluation.figures import LOST, MISSED, RIGHT, ROLLER_MARKS, Figure, Scores, class_measures
-from training.engine.evaluation.tally import tally
+from training.engine.evaluation.figures import (
+    LOST,
+    MISSED,
+    RIGHT,
+    RIGHT_GRADE,
+    ROLLER_MARKS,
+    VALUE,
+    Figure,
+    Scores,
+    class_measures,
+)
+from training.engine.evaluation.tally import cell_key, tally
 
 CHECKED = "roller_marks", "crack"
 TRUTH = board(finding("roller_marks", 4000, 4500, 5), finding("crack", 100, 150))
@@ -38,6 +49,20 @@ def test_a_false_alarm_cuts_good_wood():
         900,
         500,
         1500,
+    )
+
+
+def test_a_model_is_judged_by_the_grades_and_the_value_that_it_gives():
+    marked, clear = board(finding("roller_marks", 1000, 4000, 3.3)), board()
+    short = board(top=1000, bottom=1000)
+    pairs = (marked, marked), (clear, marked), (short, short)
+    scores = Scores([tally(found, truth, CHECKED, TEMPLATE, defect_class) for found, truth in pairs])
+    assert scores.figure(RIGHT_GRADE).value == 1 / 2
+    assert scores.figure(VALUE).value == pytest.approx((250 + 340) / 500)
+    assert (scores.total(cell_key("grade", "G2-2", "G2-0")), scores.total("right"), scores.figure(MISSED)) == (
+        1,
+        2,
+        None,
     )
 
 

@@ -9,7 +9,7 @@ from inspection.models import DefectClass
 from training.engine.evaluation import figures
 from training.engine.evaluation.figures import Measure
 from training.engine.evaluation.species_tally import NOT_NAMED, PATCH_COUNTS
-from training.engine.evaluation.tally import COMBINED, cell_key
+from training.engine.evaluation.tally import COMBINED, NO_GRADE, cell_key
 
 from .charts import line_chart
 from .leaderboard import Cell, Contender, Leaderboard
@@ -80,6 +80,9 @@ def _damage(leaderboard: Leaderboard) -> dict[str, Any]:
     nothing = leaderboard.nothing
     everyone = [*leaderboard.contenders, nothing]
     sections, kinds = [], [("Boards", "verdict", _VERDICTS)]
+    grades = [grade.name for grade in leaderboard.comparison.rules.value.grades]
+    if len(grades) > 1 and nothing.scores.total("graded"):
+        kinds.insert(0, ("Grades", "grade", [*grades, NO_GRADE]))
     for title, prefix, measures in (
         ("Roller marks", "", figures.ROLLER_MARKS),
         ("All mechanical damage", COMBINED, figures.ALL_DAMAGE),

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from inspection.grading.verdict import Rules
+from inspection.grading.grades import Rules
+from inspection.judging.declared import declared_of
 from inspection.models import LabelRevision, TrainedModel
 from inspection.storage import originals
 from inspection.vision.calibration.known_woods import UNFAMILIAR
@@ -61,13 +62,14 @@ def damage_trials(
     checked = frozenset.intersection(*(face.checked for face, _, _ in faces)).difference(MEASURED_CLASSES)
     labels = [label for face, strip, shapes in faces for label in labels_as_findings(strip, face.face, shapes, classes)]
     truth = only_checked(replace(outcome.result, findings=tuple(labels)), checked)
+    declared = declared_of(board.batch, rules)
 
     def count(found: BoardResult, by_patch_network: bool) -> Tally:
         patches: Counter[str] = Counter()
         for face, strip, shapes in faces:
             findings = [finding for finding in found.findings if finding.face == face.face]
             patches.update(tally_patches(strip, shapes, findings, checked, classes, by_patch_network))
-        return {**tally(found, truth, checked, rules, classes), **patches}
+        return {**tally(found, truth, checked, rules, classes, declared), **patches}
 
     entry.packed_labels, entry.tally_of_nothing = pack(truth), count(replace(truth, findings=()), False)
     trials = []

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from inspection.grading.verdict import OUTCOME_TITLES, SURE_SCORE, hangs_on, place_in_words
+from inspection.grading.verdict import OUTCOME_TITLES, SURE_SCORE, hangs_on
+from inspection.grading.wording import place_in_words
 from inspection.judging.declared import declared_of
 from inspection.judging.verdicts import corrected_result, judge_board
 from inspection.labels.revisions import newest_revision

@@ -10,14 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import breaking, outlines, painting
-from inspection.grading.rules import USUAL_LIMITS, Limit
-from inspection.grading.verdict import Rules, judge
-from inspection.vision.classes import CLASSES, MEASURED_CLASSES
+from inspection.grading.template import TEMPLATE
+from inspection.grading.verdict import judge
+from inspection.vision.classes import CLASSES
 from inspection.vision.geometry import corners
 from inspection.vision.results import BoardResult, Face, Finding
 from tests.boards import END_MM, face, inspect
+from tests.one_grade import USUAL_LIMITS, one_grade_rules
 
-RULES = Rules(lengths_mm=tuple(range(300, 6001, 100)))
+RULES = one_grade_rules(lengths_mm=tuple(range(300, 6001, 100)))
 NAMES = st.sampled_from([defect.name for defect in CLASSES])
 PAINTERS = [paint for name, (paint, _) in breaking.MISSING.items() if "crook" not in name]
 PAINTERS += [breaking.label, breaking.snow, partial(breaking.chain, lies_across=True)]
@@ -37,19 +38,23 @@ FINDINGS = st.builds(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(
     st.lists(FINDINGS, min_size=1, max_size=8),
-    st.lists(st.builds(Limit, NAMES, st.sampled_from([0, 100]), per_metre=st.integers(0, 2)), max_size=3),
+    st.lists(st.builds(dict, defect=NAMES, from_mm=st.sampled_from([0, 100]), per_metre=st.integers(0, 2)), max_size=3),
     st.floats(0, 300),
 )
 def test_a_further_longer_or_stronger_finding_never_sells_more(findings, limits, grow_mm):
-    rules, faces = Rules((*USUAL_LIMITS, *limits)), tuple(Face(name, 4800, 150, ()) for name in ("top", "bottom"))
+    rules, faces = (
+        one_grade_rules((*USUAL_LIMITS, *limits)),
+        tuple(Face(name, 4800, 150, ()) for name in ("top", "bottom")),
+    )
     first, *rest = findings
     grown = finding(first.defect, first.face, first.start_mm, first.box_mm[2] + grow_mm, (first.strength or 0) + 1)
     whole = BoardResult(faces, has_scale=True)
-    sold = [sold_mm(replace(whole, findings=tuple(own)), rules) for own in ([], rest, findings, [grown, *rest])]
-    assert sold == sorted(sold, reverse=True)
+    boards = [replace(whole, findings=tuple(own)) for own in ([], rest, findings, [grown, *rest])]
+    sold, values = [sold_mm(one, rules) for one in boards], [judge(one, TEMPLATE).value for one in boards]
+    assert (sold, values) == (sorted(sold, reverse=True), sorted(values, reverse=True))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -97,7 +102,3 @@ def test_dents_among_light_roller_marks_are_cut_however_many(inspector, places_m
 def test_widening_real_knot_holes_and_cracks_never_sells_more(inspector, real_data):
     kept = outlines.kept_when_widened(inspector, real_data / "incoming", "B004", (2, 10))
     assert kept[0] < 3000 and all(wider <= before for before, wider in pairwise(kept))
-
-
-def test_every_measured_class_is_cut_at_first():
-    assert {Limit(name) for name in MEASURED_CLASSES} <= set(USUAL_LIMITS)

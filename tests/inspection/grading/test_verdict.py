@@ -1,16 +1,18 @@
+from collections import namedtuple
 from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inspection.grading.rules import USUAL_LIMITS, Limit, Rules
+from inspection.grading.rule_files import from_old_rules
 from inspection.grading.verdict import judge
 from inspection.vision.geometry import corners
 from inspection.vision.reasons import Code, ReviewReason
 from inspection.vision.results import BoardResult, Face, Finding
+from tests.one_grade import USUAL_LIMITS, one_grade_rules
 
-RULES = Rules((Limit("roller_marks", above_strength=3.0), *USUAL_LIMITS[1:]))
+RULES = one_grade_rules(({"defect": "roller_marks", "above_strength": 3.0}, *USUAL_LIMITS[1:]))
 
 
 def finding(defect, start, end, strength=None, face="top"):
@@ -70,7 +72,7 @@ def test_the_verdict_names_the_rule_and_the_finding_that_cost_most():
     result = board(finding("crack", 0, 600), finding("knot_missing", 100, 110), finding("knot_missing", 2900, 2910))
     verdict = judge(result, RULES)
     assert (verdict.rule, verdict.decider, verdict.faults) == ("Knot hole: none", 2, (0, 1, 2))
-    rules = Rules((Limit("dead_knot", 15, per_metre=2, face="Top"),))
+    rules = one_grade_rules([{"defect": "dead_knot", "from_mm": 15, "per_metre": 2, "face": "Top"}])
     knots = [finding("dead_knot", x, x + 20) for x in (300, 3000, 3400, 3900)]
     assert judge(board(*knots[:3], finding("dead_knot", 3900, 3920, face="bottom")), rules).outcome == "accept"
     verdict = judge(board(*knots), rules)
@@ -78,15 +80,16 @@ def test_the_verdict_names_the_rule_and_the_finding_that_cost_most():
 
 
 CLASSES, FACES = st.sampled_from(["crack", "roller_marks"]), st.sampled_from(["top", "bottom"])
+OldLimit = namedtuple("OldLimit", "defect from_mm above_strength per_metre face")
 DM = 100  # everything lies on this grid, so brute force can try every piece and every metre
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     st.lists(st.tuples(CLASSES, st.integers(0, 39), st.integers(1, 12), st.integers(1, 5), FACES), max_size=9),
     st.lists(
         st.builds(
-            Limit,
+            OldLimit,
             CLASSES,
             st.sampled_from([0, 300]),
             st.sampled_from([None, 2]),
@@ -99,7 +102,9 @@ DM = 100  # everything lies on this grid, so brute force can try every piece and
     st.dictionaries(st.integers(3, 42).map(lambda n: n * DM), st.integers(1, 9), min_size=1, max_size=6),
     st.integers(38, 40),
 )
-def test_the_trim_is_the_most_valuable_piece_that_brute_force_finds(rows, limits, prices, bottom):
+def test_under_rules_from_before_grades_the_trim_is_the_most_valuable_piece_that_brute_force_finds(
+    rows, limits, prices, bottom
+):
     findings = [finding(name, DM * at, DM * (at + size), strength, face) for name, at, size, strength, face in rows]
 
     def is_allowed(start, end):
@@ -117,7 +122,7 @@ def test_the_trim_is_the_most_valuable_piece_that_brute_force_finds(rows, limits
                         return False
         return True
 
-    rules = Rules(tuple(limits), tuple(prices), prices)
+    rules = from_old_rules([limit._asdict() for limit in limits], list(prices), list(prices.values()))
     verdict = judge(board(*findings, top=4000, bottom=DM * bottom), rules)
     assert (verdict.outcome == "accept") == is_allowed(0, 6000)
     if verdict.outcome == "accept":

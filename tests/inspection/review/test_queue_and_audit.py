@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from inspection.analysis.estimates import Rate
+from inspection.grading.template import TEMPLATE
 from inspection.judging.rule_sets import save_rules
 from inspection.mill.species import species_named
 from inspection.models import Audit, Batch, Board, Line, ReviewSettings, Summary, TrainedModel, Verdict
@@ -84,6 +85,23 @@ def test_an_audit_hides_the_model_measures_it_and_ends_the_trial(manager, monkey
     assert {audit.board.split for audit in Audit.objects.all()} == {"test"}
     assert "live_knot" not in next(iter(board.revisions.get().images.values()))["checked"]
     assert b"provisional" not in manager.get("/boards").content
+
+
+def test_an_audit_gives_the_share_in_the_right_grade_and_the_value_against_the_auditors(manager):
+    save_rules(TEMPLATE, None)
+    upload(manager, {"clear.jpg": CLEAN, "knotty.jpg": CLEAN})
+    work()
+    for board in Board.objects.all():
+        manager.get(f"{board.get_absolute_url()}?audit")
+        tab = Tab(manager, board, "audit")
+        if board.name == "knotty":
+            tab.draw("dead_knot", (1200, 50, 30, 30))
+        tab.save(complete=True)
+    page = manager.get("/review")
+    (report,) = page.context["reports"]
+    assert (report.right_grade, report.passes_bad, report.should_retrain) == (Rate(1, 2), Rate(0, 0), False)
+    assert report.value.value == pytest.approx(2 * 340 / (340 + 250))
+    assert "115.3%" in page.text
 
 
 def test_after_the_trial_the_set_share_of_all_boards_is_drawn(manager):

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import breaking, cameras
 from benchmarks.breaking import BLUE, DARK, LIGHT, Board, box
-from inspection.grading.verdict import Rules, judge
+from inspection.grading.verdict import judge
 from inspection.vision.classes import MEASURED_CLASSES
 from inspection.vision.consistency.declared_size import with_declared_size
 from inspection.vision.geometry import corners
@@ -18,6 +18,7 @@ from inspection.vision.outline.checking import check_outline
 from inspection.vision.reasons import Code
 from inspection.vision.results import Finding
 from tests.boards import SCALE, encode, face, inspect
+from tests.one_grade import one_grade_rules
 
 LENGTH_MM, WIDTH_MM = 2000, 150
 SQUARE = CameraSetup(Scale(0.8, 0.8))
@@ -202,6 +203,6 @@ def test_the_initial_rules_cut_missing_wood(inspector, paint, outcome):
     broken = board(length_mm=2600)
     paint(broken)
     result = inspect(inspector, broken.pixels)
-    verdict = judge(result, Rules())
+    verdict = judge(result, one_grade_rules())
     assert verdict.outcome == outcome
     assert result.findings[verdict.decider].defect in MEASURED_CLASSES

@@ -134,7 +134,7 @@ MISSED = Measure(
     "missed_mm",
     "faulty_mm",
     False,
-    "the share of what should be cut away that stays in the kept wood",
+    "the share of what no grade allows that stays in the kept wood",
 )
 LOST = Measure(
     "Good wood cut",
@@ -146,8 +146,14 @@ LOST = Measure(
 YIELD = Measure(
     "Yield", "kept_mm", "length_mm", None, "the share of all length that is kept; missed damage raises it too"
 )
-RIGHT = Measure("Boards right", "right", "boards", True, "those with no damage left in and no good wood cut")
-HEADLINE = MISSED, LOST, YIELD, RIGHT
+RIGHT = Measure(
+    "Boards right", "right", "boards", True, "those in their grade, with no damage left in and no good wood cut"
+)
+RIGHT_GRADE = Measure("Right grade", "right_grade", "graded", True, "the share of boards that get their labels' grade")
+VALUE = Measure(
+    "Value", "value", "labels_value", None, "against the value by the labels; above 100%, boards are graded too high"
+)
+HEADLINE = RIGHT_GRADE, VALUE, MISSED, LOST, YIELD, RIGHT
 ROLLER_MARKS = (
     Measure("Patch accuracy", "patches right", "patches", True),
     Measure("Jaccard, undamaged", "jaccard", "faces", True),

@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from inspection.grading.costs import costs, covered
-from inspection.grading.verdict import Rules, judge
+from inspection.grading.grades import UNDECLARED, Declared, Rules
+from inspection.grading.verdict import judge
 from inspection.vision.classes import Classes
 from inspection.vision.metrics import match_boxes
 from inspection.vision.results import BoardResult, Finding
 
 Tally = dict[str, float]  # sums over boards are meaningful, which is what the bootstrap needs
 COMBINED = "combined "  # before the keys that count all mechanical damage, and not periodic marks alone
+NO_GRADE = "(none)"
+GRADE_KEYS = "labelled as ", "graded as "  # before the names of the labels' grade and the model's
 
 
 def cell_key(matrix: str, truth: str, said: str) -> str:
@@ -24,9 +27,16 @@ def only_checked(result: BoardResult, checked: Collection[str]) -> BoardResult:
     return replace(result, findings=tuple(finding for finding in result.findings if finding.defect in checked))
 
 
-def tally(found: BoardResult, truth: BoardResult, checked: Collection[str], rules: Rules, classes: Classes) -> Tally:
+def tally(
+    found: BoardResult,
+    truth: BoardResult,
+    checked: Collection[str],
+    rules: Rules,
+    classes: Classes,
+    declared: Declared = UNDECLARED,
+) -> Tally:
     """Count the differences between two results, both of which hold checked classes only."""
-    counts: Tally = dict(_money(found, truth, rules, classes))
+    counts: Tally = _sold(found, truth, rules, classes, declared)
     for name in checked:
         if classes(name).kind != "periodic":
             counts |= _boxes(name, found, truth)
@@ -49,11 +59,15 @@ def damage_tasks(checked: Collection[str], classes: Classes) -> Iterator[tuple[s
         yield COMBINED, periodic + others, []
 
 
-def _money(found: BoardResult, truth: BoardResult, rules: Rules, classes: Classes) -> Tally:
-    verdict, right = judge(found, rules, classes), judge(truth, rules, classes)
-    lengths = costs(verdict, right, truth)
-    is_right = not (lengths["missed_mm"] or lengths["lost_mm"])
-    return {**lengths, "boards": 1, "right": is_right, cell_key("verdict", right.outcome, verdict.outcome): 1}
+def _sold(found: BoardResult, truth: BoardResult, rules: Rules, classes: Classes, declared: Declared) -> Tally:
+    rules = replace(rules, divert_under_width_mm=None, divert_wrong_species=False)  # no damage model decides these
+    verdict, right = (judge(result, rules, classes, declared) for result in (found, truth))
+    cost = costs(verdict, right, truth, rules, declared)
+    counts = {"boards": 1, "right": cost.is_right, cell_key("verdict", right.outcome, verdict.outcome): 1}
+    if cost.graded and len(rules.grades) > 1:
+        counts[cell_key("grade", right.grade or NO_GRADE, verdict.grade or NO_GRADE)] = 1
+        counts |= {key + one.grade: 1 for key, one in zip(GRADE_KEYS, (right, verdict), strict=True) if one.grade}
+    return asdict(cost) | counts
 
 
 def _boxes(name: str, found: BoardResult, truth: BoardResult) -> Tally:

@@ -10,13 +10,14 @@ from benchmarks.marks import judge
 from inspection.formats.report import board_record
 from inspection.grading import verdict
 from tests.boards import face, inspect
+from tests.one_grade import one_grade_rules
 
 
 def outcome(inspector, paint, name, seed=2):
     board = painting.Face(face(1800, knots=()), np.random.default_rng(seed))
     truth = paint(board)
     result = inspect(inspector, board.pixels)
-    record = board_record("B", result, verdict.judge(result, verdict.Rules()), [])
+    record = board_record("B", result, verdict.judge(result, one_grade_rules()), [])
     return {key for key, holds in judge(record, truth, name).items() if holds}
 
 

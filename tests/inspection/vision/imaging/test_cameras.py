@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks import cameras
 from inspection.formats.report import board_record
-from inspection.grading.verdict import Rules, judge
+from inspection.grading.verdict import judge
 from inspection.vision.drawing.render import MARGIN_MM, render_face
 from inspection.vision.image_files.decode import decode
 from inspection.vision.imaging.calibrate import calibrate, scale_from_lines
@@ -16,6 +16,7 @@ from inspection.vision.imaging.camera import CameraSetup, FaceView, Scale
 from inspection.vision.imaging.face import Picture
 from inspection.vision.results import pack, unpack
 from tests.boards import KNOTS, SCALE, encode, face, inspect, knot_centres
+from tests.one_grade import one_grade_rules
 
 MARKS = 600, 1100
 BOARD = face(marks_mm=MARKS)
@@ -70,7 +71,7 @@ def test_deeper_marks_are_stronger_in_any_light(inspector):
 def test_boxes_are_in_the_pixels_of_a_turned_upright_original(inspector):
     pixels = cameras.upright(cameras.turned(cameras.square(BOARD, 0.5), 7))
     result = inspect(inspector, pixels, CameraSetup(Scale(0.5, 0.5)))
-    (image,) = board_record("B", result, judge(result, Rules()), [])["images"]
+    (image,) = board_record("B", result, judge(result, one_grade_rules()), [])["images"]
     knots = [finding["bbox"] for finding in image["findings"] if "knot" in finding["class"]]
     assert len(knots) == len(KNOTS)
     for x, y, width, height in knots:
@@ -119,7 +120,7 @@ def test_a_turned_camera_gives_the_same_positions(inspector, turn, descending):
     result = inspect(inspector, files, CameraSetup(SCALE, faces={"bottom": view}))
     assert result.review_reasons == ()
     assert knot_centres(result) == pytest.approx(np.array(KNOTS), abs=4)
-    for image in board_record("B", result, judge(result, Rules()), [])["images"]:
+    for image in board_record("B", result, judge(result, one_grade_rules()), [])["images"]:
         x, y, width, height = next(found["bbox"] for found in image["findings"] if "knot" in found["class"])
         assert decode(files[image["file"]])[round(y + height / 2), round(x + width / 2), 2] < 140
 

@@ -4,9 +4,10 @@ import pytest
 
 from benchmarks import cameras
 from inspection.formats.report import board_record
-from inspection.grading.verdict import Rules, judge
+from inspection.grading.verdict import judge
 from inspection.vision.imaging.camera import CameraSetup, Scale
 from tests.boards import BELT, KNOTS, SCALE, encode, face, inspect, knot_centres, six_files
+from tests.one_grade import one_grade_rules
 
 BOARD = face(marks_mm=(600, 1100))
 
@@ -41,7 +42,7 @@ def test_images_may_be_numbered_backwards_or_with_gaps(inspector, numbers):
 def test_a_knot_in_an_overlap_is_one_finding_shown_in_both_images(inspector):
     result = inspect(inspector, as_face([BOARD[:, :2000], BOARD[:, 1700:]], (1, 2)))
     assert_whole(result)
-    images = board_record("B", result, judge(result, Rules()), [])["images"]
+    images = board_record("B", result, judge(result, one_grade_rules()), [])["images"]
     first, second = ({f["finding"]: f["bbox"] for f in image["findings"]} for image in images)
     (shared,) = first.keys() & second.keys() - {i for i, f in enumerate(result.findings) if f.strength}
     assert first[shared][0] - second[shared][0] == pytest.approx(1700, abs=1)

@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import cameras
-from inspection.grading.verdict import Rules, judge
+from inspection.grading.verdict import judge
 from inspection.vision.imaging.camera import CameraSetup, Scale
 from tests.boards import BELT, SCALE, face, inspect
+from tests.one_grade import one_grade_rules
 
 BOARD = face()
 NOISE = np.random.default_rng(0).standard_normal((612, 2600, 3))
@@ -51,13 +52,13 @@ PICTURES = {
 @pytest.mark.parametrize("name", PICTURES)
 def test_needs_a_look_and_says_why(inspector, name):
     pixels, scale, reason = PICTURES[name]
-    verdict = judge(inspect(inspector, pixels, CameraSetup(scale)), Rules())
+    verdict = judge(inspect(inspector, pixels, CameraSetup(scale)), one_grade_rules())
     assert verdict.outcome == "review"
     assert reason in verdict.reason
 
 
 def test_a_clean_board_is_accepted(inspector):
-    assert judge(inspect(inspector, BOARD), Rules()).outcome == "accept"
+    assert judge(inspect(inspector, BOARD), one_grade_rules()).outcome == "accept"
 
 
 @settings(max_examples=80)
@@ -71,4 +72,4 @@ def test_flat_shapes_are_never_accepted(inspector, shapes, width, height, setup)
     pixels = np.full((height, width, 3), BELT, np.uint8)
     for x0, y0, x1, y1, colour in shapes:
         cv2.line(pixels, (x0, y0), (x1, y1), colour, 1 + x0 % 200)
-    assert judge(inspect(inspector, pixels, setup), Rules()).outcome == "review"
+    assert judge(inspect(inspector, pixels, setup), one_grade_rules()).outcome == "review"
