@@ -1,53 +1,34 @@
-"""Train every network on the same boards for the same time, and find what the species network needs of a camera.
+"""Train the default networks, and find what the species network needs of its boards and of a camera.
 
-python -m benchmarks.networks SOFTWOOD SPECIES WORK_FOLDER [--split test] [--only PART...]
+python -m benchmarks.networks SOFTWOOD SPECIES WORK_FOLDER [--only PART...]
 
-Each run gets one core and is paced by that core's time. Finished runs are kept in the work folder, so the command can
-be stopped and started again, and parts can be run side by side.
+Finished runs are kept in the work folder, so the command can be stopped and started again. The published networks are
+in `benchmarks.publications`.
 """
 
 import argparse
-import json
-import shutil
-import time
 from collections import Counter
-from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 
 import cv2
 import numpy as np
-import torch
 
 from inspection.formats.files import read_image_file
-from inspection.formats.manifest import read_manifest
-from inspection.grading.verdict import Rules
-from inspection.vision.classes import CLASSES, ROLLER_MARKS, defect_class
-from inspection.vision.defects.findings import find, labels_as_findings
-from inspection.vision.image_files.decode import decode
-from inspection.vision.image_files.naming import BoardFiles
-from inspection.vision.imaging.camera import CameraSetup, FaceView
-from inspection.vision.imaging.face import Picture
-from inspection.vision.nets.card import DamagePatchCard, SpeciesCard
-from inspection.vision.nets.model_folder import CARD_FILE, STARTER_FOLDER, count_parameters
-from inspection.vision.nets.networks import NETWORK_TITLES, NETWORKS_FOR, SMALL, STRIP
-from inspection.vision.nets.runtime import load_model
-from inspection.vision.pipeline import InspectionRequest
-from inspection.vision.results import BoardResult, Face
-from training.engine import loop
-from training.engine.errors import NoWeights
+from inspection.vision.classes import CLASSES, ROLLER_MARKS
+from inspection.vision.nets.card import SpeciesCard
+from inspection.vision.nets.model_folder import STARTER_FOLDER
+from inspection.vision.nets.networks import SMALL
 from training.engine.evaluation import figures
-from training.engine.evaluation.species_tally import try_species
-from training.engine.evaluation.tally import tally
-from training.engine.patches import patch_snapshot
 from training.engine.patches.patch_run import PatchPlan, train_patches
 from training.engine.pretrained import find_weights
 from training.engine.segmentation.strip_run import Plan, train_strip
-from training.engine.snapshot import MM_PER_PX, labelled_strip, write_snapshot
+from training.engine.snapshot import write_snapshot
 from training.runs.starter import softwood_faces
 
 from . import learning
+from .workbench import Workbench, species_boards, through, write_species_snapshot
 
 STUDY_MINUTES = 0.75
 LEFT_OUT_SETS = 3
@@ -78,207 +59,95 @@ CAMERAS = {
 }
 
 
-class Bench:
-    """The parts of the benchmark. Each prints one table, and keeps its models and scores in the work folder."""
+class Parts:
+    """The parts of the benchmark. Each prints one table."""
 
     def __init__(self, options):
-        self.options, self.work = options, options.work
-        self.entries = read_manifest(options.species / "boards.csv")
-
-    def trained(self, name, train):
-        """Return the folder of the model with that name, which is trained first unless it is there."""
-        folder = self.work / name
-        if not (folder / "model" / CARD_FILE).exists():
-            train(folder / "snapshot", folder / "checkpoint.safetensors", folder / "model", lambda _: None)
-            shutil.rmtree(folder / "snapshot")
-        return folder / "model"
-
-    def patch_model(self, name, card, minutes, write):
-        def train(snapshot, *rest):
-            try:
-                weights = find_weights(card.network, self.work / "weights", self.options.weights)
-            except NoWeights:
-                weights = None  # marked in the table
-            write(snapshot)
-            in_full = isinstance(card, DamagePatchCard) and card.network in self.options.in_full
-            train_patches(PatchPlan(card, minutes, weights=weights, in_full=in_full), snapshot, *rest)
-
-        return self.trained(name, train)
-
-    def remembered(self, name, score):
-        """Return the scores with that name, which are worked out first unless they are in the work folder."""
-        file = self.work / f"{name}, on {self.options.split}.json"
-        if not file.exists():
-            file.write_text(json.dumps(score()))
-        return json.loads(file.read_text())
-
-    @cache  # noqa: B019
-    def faces(self, *splits):
-        return [face for face in softwood_faces(self.options.softwood) if face.split in splits]
-
-    def damage_model(self, network):
-        def train(snapshot, *rest):
-            write_snapshot(self.faces("train", "val"), snapshot)
-            train_strip(Plan("strip", CLASSES, self.options.minutes), snapshot, *rest)
-
-        def write(snapshot):
-            examples = patch_snapshot.damage_examples(self.faces("train", "val"), [ROLLER_MARKS], [])
-            patch_snapshot.write_patch_snapshot(examples, snapshot)
-
-        if network == STRIP:
-            return self.trained("damage strip", train)
-        card = DamagePatchCard(network, network=network, classes=(ROLLER_MARKS,), mm_per_px=MM_PER_PX)
-        return self.patch_model(f"damage {network}", card, self.options.minutes, write)
-
-    def score_damage(self, folder):
-        """Return a row of counts for each reported face. With no model's folder, nothing is found."""
-        model, rows = folder and load_model(folder), []
-        for face in self.faces(self.options.split):
-            strip, shapes = labelled_strip(face)
-            started = time.process_time()
-            found = tuple(find(model, strip, face.face)) if model else ()
-            ms = 1000 * (time.process_time() - started)
-            blank = BoardResult((Face(face.face, strip.length_mm, strip.width_mm, ()),), (), (), True)
-            truth = replace(blank, findings=tuple(labels_as_findings(strip, face.face, shapes, defect_class)))
-            counts = tally(replace(blank, findings=found), truth, [ROLLER_MARKS], Rules(), defect_class)
-            rows.append(counts | {"ms": ms})
-        return rows
+        self.options, self.bench = options, Workbench(options.work)
+        self.all_boards = species_boards(options.species / "boards.csv")
+        self.test_boards = [board for board in self.all_boards if board.split == "test"]
 
     def damage(self):
-        """Compare the networks on roller marks."""
-        heading("Damage", figures.ROLLER_MARKS, "parameters", "core ms per face")
-        for network in self.options.networks or NETWORKS_FOR["damage"]:
-            folder = self.damage_model(network)
-            rows = self.remembered(f"damage {network}", lambda folder=folder: self.score_damage(folder))
-            show(title(folder), rows, figures.ROLLER_MARKS, *costs(folder, rows))
-        rows = self.score_damage(STARTER_FOLDER)
-        show("starter model", rows, figures.ROLLER_MARKS, *costs(STARTER_FOLDER, rows))
-        show("reporting nothing", self.score_damage(None), figures.ROLLER_MARKS)
+        """Score the strip network on roller marks, trained from random weights and as it is included."""
+        faces = list(softwood_faces(self.options.softwood))
+        learned, reported = ([face for face in faces if (face.split == "test") == is_test] for is_test in (0, 1))
+        snapshot = self.bench.snapshot("strips", partial(write_snapshot, learned))
+        trained = self.bench.model(
+            "strip", partial(train_strip, Plan("strip", CLASSES, self.options.minutes), snapshot)
+        )
+        heading("Damage", figures.ROLLER_MARKS)
+        for name, folder in (("from random weights", trained), ("starter model", STARTER_FOLDER), ("nothing", None)):
+            show(name, self.bench.score_damage(folder, reported, [ROLLER_MARKS]), figures.ROLLER_MARKS)
 
-    def species_model(self, name, network=SMALL, minutes=STUDY_MINUTES, entries=None, camera=lambda pixels: pixels):
-        def write(snapshot):
-            boards = [
-                patch_snapshot.SpeciesBoard(
-                    entry.slot.board,
-                    entry.text("split"),
-                    entry.text("species"),
-                    [(FaceView(), [Picture("", camera(decode(read_image_file(entry.slot.key))))])],
-                )
-                for entry in entries or self.entries
-                if entry.text("split") != "test"
-            ]
-            side_px = patch_snapshot.species_side_px(boards)
-            patch_snapshot.write_patch_snapshot(
-                patch_snapshot.species_examples(boards, side_px, True, []), snapshot, side_px
-            )
+    def species_model(self, name, minutes=STUDY_MINUTES, boards=None, read=read_image_file):
+        def train(*paths):
+            write = partial(write_species_snapshot, boards or self.all_boards, True, read)
+            card = SpeciesCard(name, network=SMALL, classes=(), side_px=0, clean_only=True, rule="mean")
+            weights = find_weights(SMALL, self.options.work / "weights", self.options.weights)
+            train_patches(PatchPlan(card, minutes, weights=weights), self.bench.snapshot(name, write), *paths)
 
-        card = SpeciesCard(name, network=network, classes=(), side_px=0, clean_only=True, rule="mean")
-        return self.patch_model(f"species {name}", card, minutes, write)
+        return self.bench.model(name, train)
 
-    def score_species(self, name, folder, entries=None, camera=lambda pixels: pixels):
-        def read(key):
-            return cv2.imencode(".bmp", camera(decode(read_image_file(key))))[1].tobytes()
-
-        def score():
-            model, rows = load_model(folder), []
-            for entry in entries or [entry for entry in self.entries if entry.text("split") == self.options.split]:
-                request = InspectionRequest(BoardFiles(entry.slot.board, (entry.slot,)), CameraSetup())
-                started = time.process_time()
-                try:
-                    _, counts, _ = try_species(model, request, read, entry.text("species"))
-                except patch_snapshot.UnusableFace:
-                    counts = {"boards": 1, "not named": 1}
-                rows.append(counts | {"ms": 1000 * (time.process_time() - started), "species": entry.text("species")})
-            return rows
-
-        return self.remembered(f"species {name}", score)
+    def score_species(self, name, folder, boards=None, read=read_image_file):
+        return self.bench.remembered(name, lambda: self.bench.score_species(folder, boards or self.test_boards, read))
 
     def default_species_model(self):
-        return self.species_model(SMALL, minutes=self.options.minutes)
+        return self.species_model(SMALL, self.options.minutes)
 
     def species(self):
-        """Compare the networks on species."""
-        names = sorted({entry.text("species") for entry in self.entries})
-        measures = [*figures.SPECIES_HEADLINE, *figures.published_species_measures(names)]
-        heading("Species", measures, "parameters", "core ms per image")
-        for network in self.options.networks or NETWORKS_FOR["species"]:
-            folder = self.species_model(network, network, self.options.minutes)
-            rows = self.score_species(network, folder)
-            show(title(folder), rows, measures, *costs(folder, rows))
-        if self.options.split == "test":
-            entries = read_manifest(self.options.species / "other-camera.csv")
-            rows = self.score_species("other camera", self.default_species_model(), entries)
-            show("small network, other camera", rows, measures)
+        """Score the default species network on the test images, and on those of another camera."""
+        heading("Species", figures.SPECIES_HEADLINE, "mean confidence in a name", "patches read", "ms added")
+        other_camera = species_boards(self.options.species / "other-camera.csv")
+        for name, boards in (("test", self.test_boards), ("other camera", other_camera)):
+            rows = self.score_species(name, self.default_species_model(), boards)
+            total = figures.Scores(rows).total
+            confidence = total("confidence") / max(1, total("right") + total("wrong"))
+            means = (f"{fmean(row.get(key, 0) for row in rows):.1f}" for key in ("patches read", "ms"))
+            show(name, rows, figures.SPECIES_HEADLINE, f"{confidence:.3f}", *means)
 
     def cameras(self):
         """Score species through worse cameras, with the usual model and with one trained through each."""
         heading("Cameras", figures.SPECIES_HEADLINE)
         for name, camera in CAMERAS.items():
-            for how, folder in (
-                ("changed", self.default_species_model()),
-                ("trained", self.species_model(name, camera=camera)),
-            ):
-                show(
-                    f"{name}, {how}",
-                    self.score_species(f"{name}, {how}", folder, camera=camera),
-                    figures.SPECIES_HEADLINE,
-                )
+            read = through(camera)
+            models = {"changed": self.default_species_model(), "trained": self.species_model(name, read=read)}
+            for how, folder in models.items():
+                rows = self.score_species(f"{name}, {how}", folder, read=read)
+                show(f"{name}, {how}", rows, figures.SPECIES_HEADLINE)
 
     def boards(self):
-        """Score species after training on only a few boards of each."""
+        """Score species after training on only the first few boards of each."""
         heading("Training boards per species", figures.SPECIES_HEADLINE)
-        for count in (2, 5, 10):
-            taken, entries = Counter(), []
-            for entry in self.entries:
-                species, split = entry.text("species"), entry.text("split")
-                taken[species, split] += 1
-                if taken[species, split] <= (count if split == "train" else max(1, count // 4)):
-                    entries.append(entry)
-            folder = self.species_model(f"{count} boards", entries=entries)
+        for count in (10, 5, 2):
+            taken, boards = Counter(), []
+            for board in self.all_boards:
+                taken[board.species, board.split] += 1
+                if taken[board.species, board.split] <= (count if board.split == "train" else max(1, count // 4)):
+                    boards.append(board)
+            folder = self.species_model(f"{count} boards", boards=boards)
             show(str(count), self.score_species(f"{count} boards", folder), figures.SPECIES_HEADLINE)
 
     def unknown(self):
         """Score species that the model was not trained on."""
         heading("Three species left out", figures.SPECIES_HEADLINE)
-        names = sorted({entry.text("species") for entry in self.entries})
+        names = sorted({board.species for board in self.all_boards})
         drawn = np.random.default_rng(0).permutation(names).reshape(-1, 3)
-        pooled = {True: [], False: []}  # by whether the species was left out
+        of_others, of_known = [], []
         for number, left_out in enumerate(drawn[:LEFT_OUT_SETS].tolist()):
-            entries = [entry for entry in self.entries if entry.text("species") not in left_out]
-            folder = self.species_model(f"without {number}", minutes=1.5, entries=entries)
+            known = [board for board in self.all_boards if board.species not in left_out]
+            folder = self.species_model(f"without {number}", boards=known)
             # No image of a left-out species was trained or tuned on, so all of them count.
-            reported = [
-                entry
-                for entry in self.entries
-                if entry.text("split") == self.options.split
-                or (entry.text("species") in left_out and entry.text("split") != "test")
-            ]
-            rows = self.score_species(f"without {number}", folder, reported)
-            for row in rows:
-                pooled[row["species"] in left_out].append(row)
-            show(", ".join(left_out), [row for row in rows if row["species"] in left_out], figures.SPECIES_HEADLINE)
-        show("all left-out species", pooled[True], figures.SPECIES_HEADLINE)
-        show("the known species", pooled[False], figures.SPECIES_HEADLINE)
+            others = [board for board in self.all_boards if board.species in left_out]
+            rows = self.score_species(f"without {number}, others", folder, others)
+            show(", ".join(left_out), rows, figures.SPECIES_HEADLINE)
+            of_others += rows
+            of_known += self.score_species(f"without {number}", folder, [one for one in known if one.split == "test"])
+        show("all left-out species", of_others, figures.SPECIES_HEADLINE)
+        show("the known species", of_known, figures.SPECIES_HEADLINE)
 
     def learning(self):
         """Learn a new class of damage from a few boards."""
-        learning.learning_curve(self.options.softwood, self.work / "learning", self.options.minutes, self.options.split)
-
-
-def title(folder):
-    """Return the name of a model's network, with how it was trained if that was unusual."""
-    card = json.loads((folder / CARD_FILE).read_bytes())
-    notes = []
-    if card["training"]["started_from"] is None:
-        notes.append("random weights")
-    if card["training"].get("in_full"):
-        notes.append("in full")
-    return ", ".join([NETWORK_TITLES[card["network"]], *notes])
-
-
-def costs(folder, rows):
-    """Return the cells for a model's parameters and its median time."""
-    return f"{count_parameters(folder) / 1e6:.1f} M", f"{median(row['ms'] for row in rows):.0f}"
+        learning.learning_curve(self.options.softwood, self.options.work / "learning", self.options.minutes, "test")
 
 
 def heading(name, measures, *more):
@@ -299,21 +168,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("softwood", "species", "work"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--split", choices=["val", "test"], default="test", help="to report on")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--networks", nargs="+", choices=NETWORK_TITLES)
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--weights", type=Path, help="a folder of ImageNet weights, in place of downloads")
-    parser.add_argument(
-        "--in-full", nargs="*", default=["resnet50", "googlenet"], help="damage networks that train every layer"
-    )
     options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
-    torch.set_num_threads(1)
-    loop.monotonic = time.process_time
-    bench = Bench(options)
+    benchmark = Parts(options)
     for part in options.only:
-        getattr(bench, part)()
+        getattr(benchmark, part)()
 
 
 if __name__ == "__main__":

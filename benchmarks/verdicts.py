@@ -37,7 +37,7 @@ def main():
     for name, rules in RULES.items():
         scores = Scores([tally(*board, rules, defect_class) for board in boards])
         print(f"{name}; the labels yield {scores.total('best_kept_mm') / scores.total('length_mm'):.3f}")
-        for measure in HEADLINE + ROLLER_MARKS if rules == Rules() else HEADLINE:
+        for measure in HEADLINE + ROLLER_MARKS[1:] if rules == Rules() else HEADLINE:
             figure = scores.figure(measure)
             print(f"  {measure.title:24}{figure.value:.3f} ({figure.low:.3f} to {figure.high:.3f})")
 

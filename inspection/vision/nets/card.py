@@ -12,6 +12,7 @@ DECISION_RULES = {"majority": "Majority vote", "mean": "Mean probability", "max"
 FINE_STRIDE, COARSE_STRIDE = 2, 8
 FINE_STEP = 1 / 8  # a fine map in integers counts logits in these steps
 REFINER_READINGS = 15
+MAX_CONFIDENCE_POWER = 8.0
 # These fields have other names in the file.
 _STORED_KEYS = {"heads": "layers", "refiner": "gauge", "max_ood_distance": "max_strangeness"}
 _LONGEST_GAP_MM = 500
@@ -132,7 +133,9 @@ class SpeciesCard(PatchCard):
     clean_only: bool  # only patches that lie wholly on the board
     rule: str  # one of DECISION_RULES
     max_ood_distance: float = 0.0  # wood that lies further from its likeliest species is unknown
+    confidence_power: float = 1.0  # sharpens the patches' mean probabilities into the chance of being right
     task: str = "species"
+    format_version: int = 5
 
     @property
     def validation_boards(self) -> int:
@@ -166,7 +169,9 @@ def card_from(values: dict[str, Any]) -> AnyCard:
         sound = card.network in PATCH_NETWORKS and 0 < card.threshold < 1
     if isinstance(card, SpeciesCard):
         sound &= isinstance(card.side_px, int) and card.side_px >= _LEAST_PATCH_PX and card.max_ood_distance > 0
-        sound &= card.rule in DECISION_RULES and len(card.classes) > 1
+        sound &= (
+            card.rule in DECISION_RULES and len(card.classes) > 1 and 0 < card.confidence_power <= MAX_CONFIDENCE_POWER
+        )
         sound &= isinstance(card.data, dict) and card.validation_boards >= 0
     else:
         sound &= card.task == "damage" and _FINEST_MM_PER_PX <= card.mm_per_px <= _COARSEST_MM_PER_PX

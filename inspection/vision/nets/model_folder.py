@@ -10,7 +10,8 @@ from safetensors import SafetensorError, safe_open
 
 from .card import AnyCard, Card, card_from, card_values
 
-FORMAT_VERSIONS = 1, 2, 3, 4  # version 2 adds patch networks, 3 graphs in integers, and 4 calibrated scores
+# Version 2 adds patch networks, 3 graphs in integers, 4 calibrated scores, and 5 a calibrated confidence in species.
+FORMAT_VERSIONS = 1, 2, 3, 4, 5
 CARD_FILE, WEIGHTS_FILE, GRAPH_FILE = "card.json", "model.safetensors", "model.onnx"
 FILES = CARD_FILE, WEIGHTS_FILE, GRAPH_FILE
 STARTER_FOLDER, STARTER_NAME = Path(__file__).parent / "starter", "Starter model"

@@ -20,7 +20,7 @@ from .species_patches import Patch, cut_patches, patch_set, spread_out
 
 MIN_PATCHES, MAX_PATCHES = 2, 25  # that are read from one board; the thesis found no gain beyond 25
 MAX_CONFIDENCE = 0.99
-_SURE_LEAD = 1.8  # in whole votes, over the next species
+_SURE_LEAD = 1.5  # in whole votes, over the next species
 _KNOWN_LEAD, _UNKNOWN_LEAD = 2, 4  # in patches that are like the training wood over those that are not, and the reverse
 
 Cutter = Callable[[str, Sighting], list[Patch]]  # from an image's key; it may be sent to another process
@@ -108,18 +108,28 @@ def weigh(probabilities: Plane, ood_distance: Plane, rule: str) -> tuple[int, fl
     return best, float(probabilities[:, best].mean()), float(np.median(ood_distance[:, best]))
 
 
+def chances(probabilities: Plane, power: float) -> Plane:
+    """Return each species' chance of being the board's.
+
+    Patches that agree are right more often than their mean probability says, and the power makes up for that.
+    """
+    odds = probabilities.mean(axis=0, dtype=float) ** power
+    return odds / odds.sum()
+
+
 def identify(card: SpeciesCard, ballots: Sequence[Ballot]) -> Identification:
     """Count a board's ballots, and name its species unless they are unsure or its wood is unlike any in training."""
     if not ballots:
         return Identification("unknown")
-    best, confidence, ood_distance = weigh(*_stacked(ballots), card.rule)
-    state: Literal["named", "unsure", "unknown"] = "named" if confidence >= card.threshold else "unsure"
+    probabilities, ood_distances = _stacked(ballots)
+    best, probability, ood_distance = weigh(probabilities, ood_distances, card.rule)
+    state: Literal["named", "unsure", "unknown"] = "named" if probability >= card.threshold else "unsure"
     votes = tuple(
         Vote(b.key, b.outline_px, card.classes[int(b.probabilities.argmax())], round(float(b.probabilities.max()), 3))
         for b in ballots
     )
     is_known = ood_distance <= card.max_ood_distance
-    confidence = min(confidence, _most_confidence(card))
+    confidence = min(float(chances(probabilities, card.confidence_power)[best]), _most_confidence(card))
     return Identification(state if is_known else "unknown", card.classes[best], round(confidence, 4), votes)
 
 
@@ -135,12 +145,12 @@ def _most_confidence(card: SpeciesCard) -> float:
 def _is_enough(card: SpeciesCard, ballots: Sequence[Ballot]) -> bool:
     """Tell whether further patches would hardly change the answer."""
     probabilities, ood_distance = _stacked(ballots)
-    best, confidence, _ = weigh(probabilities, ood_distance, card.rule)
+    best, probability, _ = weigh(probabilities, ood_distance, card.rule)
     known_lead = np.where(ood_distance[:, best] <= card.max_ood_distance, 1, -1).sum()
     if known_lead <= -_UNKNOWN_LEAD:
         return True
     runner_up, leader = np.sort(probabilities.sum(axis=0))[-2:]
-    return leader - runner_up >= _SURE_LEAD and confidence >= card.threshold and known_lead >= _KNOWN_LEAD
+    return leader - runner_up >= _SURE_LEAD and probability >= card.threshold and known_lead >= _KNOWN_LEAD
 
 
 def _stacked(ballots: Sequence[Ballot]) -> tuple[Plane, Plane]:

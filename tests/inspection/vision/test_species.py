@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
@@ -31,13 +32,13 @@ CARD = SpeciesCard(
 )
 
 
-def identify(inspector, logits, ood_distance=0.5, pixels=None):
+def identify(inspector, logits, ood_distance=0.5, pixels=None, card=CARD):
     distances = cycle(np.atleast_1d(ood_distance))
 
     def network(patches):
         return np.tile(logits, (len(patches), 1)), np.array([[next(distances)] * 2 for _ in patches])
 
-    both = Inspector(inspector.model, SpeciesModel(CARD, network))
+    both = Inspector(inspector.model, SpeciesModel(card, network))
     return boards.inspect(both, boards.face(2000) if pixels is None else pixels, CameraSetup()).species
 
 
@@ -49,6 +50,12 @@ def test_reading_stops_when_the_evidence_is_enough(inspector):
 def test_weak_evidence_is_read_to_the_limit_and_called_unsure(inspector):
     said = identify(inspector, [0.2, 0.0])
     assert (said.name, said.state, said.likeliest, len(said.votes)) == (None, "unsure", "fir", 25)
+
+
+@pytest.mark.parametrize(("power", "confidence"), [(1, 0.75), (2, 0.9), (8, 0.99)])
+def test_the_confidence_is_sharpened_as_the_card_says_and_never_certain(inspector, power, confidence):
+    card = replace(CARD, confidence_power=power, data={"boards": {"val": 500}})
+    assert identify(inspector, np.log([3, 1]), card=card).confidence == pytest.approx(confidence)
 
 
 def test_two_odd_patches_do_not_make_a_board_unknown(inspector):

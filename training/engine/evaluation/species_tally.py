@@ -1,8 +1,8 @@
 """Count how one species model's reading of one board differs from the board's label."""
 
-import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from time import perf_counter
 
 import numpy as np
 
@@ -23,23 +23,27 @@ _DRAWS = 100
 
 
 def try_species(
-    model: SpeciesModel, request: InspectionRequest, read: Reader, truth: str
+    model: SpeciesModel, request: InspectionRequest, read: Reader, truth: str, clock: Callable[[], float] = perf_counter
 ) -> tuple[Identification, Tally, float]:
-    """Read the board as inspection does, timing that, and then read it from all its patches."""
+    """Read the board as inspection does, and then read up to 50 of its patches. Both are timed."""
     poll, whole, seconds = Poll(model, request.files.slots), Poll(model, request.files.slots, MAX_PER_IMAGE), 0.0
     for face, slots in request.files.faces.items():
         view = request.setup.view(face)
         for index, seen in sight_all(load_pictures(slots, read, view.white), view):
-            started = time.perf_counter()
+            started = clock()
             poll.add(slots[index], seen)
-            seconds += time.perf_counter() - started
+            seconds += clock() - started
             whole.add(slots[index], seen)
-    started = time.perf_counter()
+    started = clock()
     said = poll.identify()
-    seconds += time.perf_counter() - started
+    seconds += clock() - started
     if not said.votes:
         raise UnusableFace("Its pictures show no wood.")
-    return said, _tally(said, whole.take(max(PATCH_COUNTS)), truth, model), 1000 * seconds
+    times, started = {}, clock()
+    for count in PATCH_COUNTS:
+        ballots = whole.take(count)
+        times[f"ms with {count}"] = round(1000 * (clock() - started), 1)
+    return said, _tally(said, ballots, truth, model) | times, 1000 * seconds
 
 
 def _tally(said: Identification, ballots: Sequence[Ballot], truth: str, model: SpeciesModel) -> Tally:

@@ -16,6 +16,7 @@ from .patch_batches import PatchBatches
 
 _SHRINKAGES = 0.01, 0.1, 1.0  # towards features that vary independently
 _SHARPNESSES = [1.5**power for power in range(-16, 4)]
+_READINGS_PER_VAL_PATCH = 3  # each is turned and varied anew
 _SMOOTHING = 0.01  # held-back patches that are all right would otherwise call for boundless certainty
 
 
@@ -78,15 +79,20 @@ class FeatureSums:
             self._state[name].copy_(value)
 
     def step(self, rate_scale: float) -> float:
-        pixels, labels = self._source.take(self._batch_size)
-        features = describe(self._network, pixels)[0]
-        answers = torch.from_numpy(labels).to(features.device)
-        self._state["counts"].index_add_(0, answers, torch.ones_like(answers, dtype=torch.float64))
-        self._state["sums"].index_add_(0, answers, features.double())
-        self._state["products"].addmm_(features.double().T, features.double())
+        features, answers = self._add(self._source, 1.0)
         if self._best is None:
             return math.log(len(self._priors))
         return functional.cross_entropy(self._best(features)[0], answers).item()
+
+    def _add(self, source: PatchBatches, weight: float) -> tuple[Tensor, Tensor]:
+        """Add one batch to the sums, and return its features and answers."""
+        pixels, labels = source.take(self._batch_size)
+        features = describe(self._network, pixels)[0]
+        answers = torch.from_numpy(labels).to(features.device)
+        self._state["counts"].index_add_(0, answers, torch.ones_like(answers, dtype=torch.float64), alpha=weight)
+        self._state["sums"].index_add_(0, answers, features.double(), alpha=weight)
+        self._state["products"].addmm_(features.double().T, features.double(), alpha=weight)
+        return features, answers
 
     def val_loss(self) -> float:
         """Return the loss on the validation patches, after settling the shrinkage and sharpness that suit them."""
@@ -97,6 +103,19 @@ class FeatureSums:
     def result(self, all_directions: bool) -> Discriminant:
         self.val_loss()
         return self._calibrated(self._solve(self._shrinkage, all_directions), self._val.own_logits)[1]
+
+    def refitted(self, tuned: Discriminant, val_batches: PatchBatches, share: float) -> Discriminant:
+        """Count the validation boards in, now that they have set the scales, and solve again.
+
+        Together they weigh `share` of what the training boards do, however few of their patches are read.
+        """
+        total_weight = share * self._state["counts"].sum().item()
+        steps = math.ceil(min(total_weight, _READINGS_PER_VAL_PATCH * len(self._val.answers)) / self._batch_size)
+        for _ in range(steps):
+            self._add(val_batches, total_weight / (steps * self._batch_size))
+        discriminant = self._solve(self._shrinkage, True)
+        discriminant.scales.copy_(tuned.scales)
+        return discriminant
 
     def _calibrated(self, discriminant: Discriminant, own_logits: Tensor | None) -> tuple[float, Discriminant]:
         def loss(sharpness: float, smoothing: float = _SMOOTHING) -> float:

@@ -57,7 +57,10 @@ class PatchPlan:
 def train_patches(
     plan: PatchPlan, folder: Path, checkpoint: Path, out: Path, report: loop.Report
 ) -> DamagePatchCard | SpeciesCard:
-    """Learn from `train`, tune on `val`, and write the model folder."""
+    """Learn from `train`, tune on `val`, and write the model folder.
+
+    A discriminant for species then learns from `val` too. The card's scores are from before that.
+    """
     snapshot, card, device = read_patch_snapshot(folder), plan.card, loop.begin(plan.seed)
     for_species = isinstance(card, SpeciesCard)
     known = read_card(plan.start).classes if plan.start and for_species else ()
@@ -68,7 +71,7 @@ def train_patches(
     in_full = plan.in_full and not kept
 
     def batches(steps_done: int) -> PatchBatches:
-        return PatchBatches(snapshot, answers, for_species, (plan.seed, steps_done))
+        return PatchBatches(snapshot, "train", answers, for_species, (plan.seed, steps_done))
 
     network, started_from = _first_weights(plan, len(answers) if in_full else 0, batches)
     network.to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload]
@@ -92,16 +95,19 @@ def train_patches(
         sums.step(0)
     network.discriminant = sums.result(all_directions=for_species)
 
+    boards = Counter(_by_board(snapshot, snapshot.splits, np.isin(snapshot.labels, answers)))
     if isinstance(card, SpeciesCard):
         card = tune_species(replace(card, classes=answers, side_px=snapshot.side_px), network.discriminant, val)
+        if network.top is None:
+            val_batches = PatchBatches(snapshot, "val", answers, True, (plan.seed,))
+            network.discriminant = sums.refitted(network.discriminant, val_batches, boards["val"] / boards["train"])
         if old:  # the validation boards say nothing about how much the kept species vary
             network.discriminant.scales[1:] = network.discriminant.scales[1:].minimum(old.scales[1:])
     else:
         card = tune_damage(card, network.discriminant, val)
     training = loop.run_record(plan.minutes, plan.seed, device, position, started_from) | {"in_full": in_full}
-    used = np.isin(snapshot.labels, answers)
     data = {
-        "boards" if for_species else "faces": dict(Counter(_by_board(snapshot, snapshot.splits, used))),
+        "boards" if for_species else "faces": dict(boards),
         "training_labels": {name: counts[name] for name in answers},
         "too_few_labels": {name: count for name, count in counts.items() if name not in answers},
     }

@@ -1,28 +1,30 @@
 """Choose a patch model's thresholds on the validation patches."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from inspection.vision.arrays import Plane
-from inspection.vision.nets.card import DamagePatchCard, SpeciesCard
+from inspection.vision.nets.card import MAX_CONFIDENCE_POWER, DamagePatchCard, SpeciesCard
 from inspection.vision.nets.patch_net import Discriminant
-from inspection.vision.species.identification import weigh
+from inspection.vision.species.identification import chances, weigh
 
 from .discriminant import HeldBack
 
 _KNOWN_SHARE = 0.98  # of the validation boards, which are not to be called unknown
 _OVERALL_SLACK = 1.3
 _SURE_FROM = 0.5, 0.6, 0.7, 0.8, 0.9
+_CONFIDENCE_POWERS = np.geomspace(0.5, MAX_CONFIDENCE_POWER, 17).tolist()
 _COST_OF_WRONG = 3  # a wrong name, against a right one
 
 
 def tune_damage(card: DamagePatchCard, discriminant: Discriminant, val: HeldBack) -> DamagePatchCard:
     """Choose the threshold by the overlap of the damaged patches, since accuracy would favour saying nothing."""
-    chances = discriminant(val.features, val.own_logits)[0].softmax(1)[:, 1].cpu().numpy()
+    probabilities = discriminant(val.features, val.own_logits)[0].softmax(1)[:, 1].cpu().numpy()
     damaged, thresholds = val.answers.cpu().numpy() == 1, np.linspace(0.1, 0.9, 33)
-    said = chances >= thresholds[:, None]
+    said = probabilities >= thresholds[:, None]
     overlaps = (said & damaged).sum(axis=1) / np.maximum((said | damaged).sum(axis=1), 1)
     best = int(np.convolve(overlaps, np.hanning(9), "same").argmax()) if overlaps.any() else len(thresholds) // 2
     scores = {"patch_accuracy": (said[best] == damaged).mean(), "damaged_patch_iou": overlaps[best]}
@@ -43,16 +45,38 @@ def tune_species(card: SpeciesCard, discriminant: Discriminant, val: HeldBack) -
     along = max(along, directions + 4 * math.sqrt(2 * directions))  # what the training patches themselves reach
     discriminant.scales[1], discriminant.scales[2] = 1 / along, 1 / (_OVERALL_SLACK * overall)
 
-    best, confidence, ood_distance = by_board(discriminant(val.features, val.own_logits)[1].cpu().numpy())
-    is_right = best == [answers[own][0] for own in boards]
+    best, probability, ood_distance = by_board(discriminant(val.features, val.own_logits)[1].cpu().numpy())
+    truths = [answers[own][0] for own in boards]
+    is_right = best == truths
+
+    def is_named(threshold: float) -> Plane:
+        return (probability >= threshold) & (ood_distance <= 1)
 
     def shares(threshold: float) -> dict[str, float]:
-        named = (confidence >= threshold) & (ood_distance <= 1)
+        named = is_named(threshold)
         return {"named_rightly": (named & is_right).mean(), "named_wrongly": (named & ~is_right).mean()}
 
     threshold = max(_SURE_FROM, key=lambda one: np.dot(list(shares(one).values()), (1, -_COST_OF_WRONG)))
     scores = shares(threshold) | {"patch_accuracy": (probabilities.argmax(axis=1) == answers).mean()}
-    return replace(card, threshold=threshold, max_ood_distance=1.0, scores=_as_val(scores))
+    named = np.flatnonzero(is_named(threshold))
+    power = _confidence_power([probabilities[boards[n]] for n in named], is_right[named], best[named].astype(int))
+    return replace(card, threshold=threshold, max_ood_distance=1.0, confidence_power=power, scores=_as_val(scores))
+
+
+def _confidence_power(boards: Sequence[Plane], is_right: Plane, names: Plane) -> float:
+    """Choose the power at which the confidence best tells how often the names of these boards are right.
+
+    As in Platt's scaling, a right answer is taken as a little less than certain, and more so among few boards.
+    """
+    if not boards:
+        return 1.0
+    targets = is_right * (is_right.sum() + 1) / (is_right.sum() + 2)
+
+    def brier_score(power: float) -> float:
+        confidences = [chances(board, power)[species] for board, species in zip(boards, names, strict=True)]
+        return float(np.square(confidences - targets).mean())
+
+    return round(min(_CONFIDENCE_POWERS, key=brier_score), 2)
 
 
 def _limit(distances: Plane) -> float:
