@@ -8,6 +8,7 @@ from inspection.formats.labels.export import FORMATS
 from inspection.views.intake import (
     batches,
     calibration,
+    camera_sources,
     face_directions,
     line_details,
     line_setup,
@@ -127,6 +128,10 @@ urlpatterns = [
     path("lines/<int:line_id>/details", line_details.line_details, name="line-details"),
     path("lines/<int:line_id>/setup", line_setup.setup_page, name="line-setup"),
     path("lines/<int:line_id>/setup/<kind>/<int:face>.jpg", line_setup.setup_picture, name="line-picture"),
+    path("lines/<int:line_id>/sources", camera_sources.sources_page, name="camera-sources"),
+    path("lines/<int:line_id>/sources/new/<kind>", camera_sources.new_source, name="camera-source-new"),
+    path("lines/<int:line_id>/sources/<int:source_id>", camera_sources.source_page, name="camera-source"),
+    path("lines/<int:line_id>/sources/<int:source_id>.jpg", camera_sources.live_picture, name="camera-picture"),
     path("lines/<int:line_id>/decisions", decisions.decisions_page, name="decisions"),
     path("lines/<int:line_id>/decisions/record", decisions.record_page, name="decision-record"),
     path("lines/<int:line_id>/decisions/connection", decisions.connection_page, name="decision-connection"),

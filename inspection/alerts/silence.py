@@ -9,7 +9,7 @@ from django.db.models import Q
 from inspection.jobs.clock import jumps
 from inspection.mill.line_queries import latest_arrivals
 from inspection.mill.shifts import shift_at
-from inspection.models import LineMonitor, Mill, Shift, Watch
+from inspection.models import Line, LineMonitor, Mill, Shift, Watch
 from inspection.units import clock
 
 from .deliveries import send_alert
@@ -32,7 +32,7 @@ def check_silence(progress: LineMonitor, now: datetime) -> None:
     silences = line.alerts.filter(key=SILENT)
     silences.filter(ended_at=None, first_seen_at__lt=last).update(ended_at=last)
     shift = shift_at(now) if Shift.objects.exists() else None
-    if (shift and not shift.name) or Watch.objects.filter(line=line, paused=True).exists():
+    if (shift and not shift.name) or _is_paused(line):
         return
     patience = timedelta(minutes=Mill.current().silence_minutes)
     usual = timedelta(seconds=median((later - sooner).total_seconds() for (_, later), (_, sooner) in pairwise(recent)))
@@ -53,6 +53,12 @@ def check_silence(progress: LineMonitor, now: datetime) -> None:
             raised_at=now,
         )
         send_alert(alert)
+
+
+def _is_paused(line: Line) -> bool:
+    """Tell whether someone has paused the line's folder, or all of its camera sources."""
+    sources_paused = set(line.camera_sources.values_list("paused", flat=True))
+    return sources_paused == {True} or Watch.objects.filter(line=line, paused=True).exists()
 
 
 def _recent_arrivals(progress: LineMonitor) -> list[tuple[int, datetime]]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from inspection.analysis.schedule import ShiftPlan, first_overlap
 from inspection.mill.spellings import correct_spelling
-from inspection.models import Line, ProductionRun, Shift, Watch
+from inspection.models import CameraSource, Line, ProductionRun, Shift, Watch
 
 from .batches import GoodsForm
 from .editing import EditForm
@@ -52,6 +52,26 @@ class CorrectionForm(ProductionRunForm):
         return {name: value for name in ProductionRun.FIELDS_OF_GOODS if (value := self.cleaned_data.get(name))}
 
 
+def free_folder(typed: str, own: str | None) -> str:
+    """Return the path of a folder that nothing else reads, or raise ValidationError. It replaces the folder `own`."""
+    folder = Path(typed.strip('"'))
+    if str(folder) == own:  # it may be away just now
+        return str(folder)
+    try:
+        is_there = folder.is_absolute() and folder.is_dir()
+    except OSError:
+        is_there = False
+    if not is_there:
+        raise forms.ValidationError("There is no such folder. Give its whole path, and check that it is mounted.")
+    others = {watch.folder: f"that of {watch.line}" for watch in Watch.objects.all()}
+    others |= {one.address: f"that of the {one}" for one in CameraSource.objects.filter(kind=CameraSource.Kind.FRAMES)}
+    for other, whose in (others | {str(settings.DATA_DIR): "Timberweb's data folder"}).items():
+        one, two = folder.resolve(), Path(other).resolve()
+        if other != own and (one.is_relative_to(two) or two.is_relative_to(one)):
+            raise forms.ValidationError(f"This folder overlaps {whose}.")
+    return str(folder)
+
+
 class WatchForm(EditForm, forms.ModelForm):
     """Edits the folder that is watched for a line's images."""
 
@@ -64,21 +84,7 @@ class WatchForm(EditForm, forms.ModelForm):
         help_texts = {"folder": "As the computer that runs Timberweb sees it. Its subfolders are watched too."}
 
     def clean_folder(self) -> str:
-        folder = Path(self.cleaned_data["folder"].strip('"'))
-        if str(folder) == self.initial.get("folder"):  # it may be away just now
-            return str(folder)
-        try:
-            is_there = folder.is_absolute() and folder.is_dir()
-        except OSError:
-            is_there = False
-        if not is_there:
-            raise forms.ValidationError("There is no such folder. Give its whole path, and check that it is mounted.")
-        others = {watch.folder: f"that of {watch.line}" for watch in Watch.objects.exclude(pk=self.instance.pk)}
-        for other, whose in (others | {str(settings.DATA_DIR): "Timberweb's data folder"}).items():
-            one, two = folder.resolve(), Path(other).resolve()
-            if one.is_relative_to(two) or two.is_relative_to(one):
-                raise forms.ValidationError(f"This folder overlaps {whose}.")
-        return str(folder)
+        return free_folder(self.cleaned_data["folder"], self.initial.get("folder"))
 
     def save(self, commit: bool = True) -> Watch:
         if "folder" in self.changed_data or self.cleaned_data["only_new"]:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from inspection.jobs import queue
 from inspection.jobs.heartbeats import living_roles
-from inspection.models import Job, Watch
+from inspection.models import CameraSource, Job, Watch
 
 _JOBS_PER_PAGE = 25
 _LISTED = Job.State.RUNNING, Job.State.WAITING, Job.State.FAILED, Job.State.CANCELLED
@@ -29,6 +29,8 @@ def absences(request: HttpRequest) -> dict[str, Callable[[], list[str]]]:
             notes.append("No trainer is running, so training waits.")
         if "watcher" not in alive and Watch.objects.filter(paused=False).exists():
             notes.append("No watcher is running, so no board is taken from the watched folders.")
+        if "watcher" not in alive and CameraSource.objects.filter(paused=False).exists():
+            notes.append("No watcher is running, so no camera is read.")
         return notes
 
     return {"absences": what_stands_still}

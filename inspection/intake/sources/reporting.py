@@ -3,17 +3,17 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
 from django.db.models import Q
 from django.utils import timezone
 
-from inspection.mill.source_health import REPORT_SECONDS
-from inspection.models import Line, SourceState
+from inspection.mill.source_health import REPORT_SECONDS, sources_with_problems
+from inspection.models import CameraSource, Line, SourceState
 from inspection.storage import pictures
-from inspection.vision.continuous.advice import advise
+from inspection.vision.continuous.advice import Advice, advise
 from inspection.vision.continuous.faces import turned
 
 from .readers import Reader
@@ -45,22 +45,42 @@ class Reporter:
             source, problem = reader.source, obstacle or reader.problem
             is_changed = self._problems.get(source.pk) != problem
             if is_due or is_changed or source.pk in viewed:
-                live = _live_view(reader) if source.pk in viewed else {}
+                live = _picture_and_advice(reader) if source.pk in viewed else {}
                 SourceState.objects.filter(source=source).update(reported_at=timezone.now(), problem=problem, **live)
                 self._problems[source.pk] = problem
             if is_changed and problem:
                 logger.warning("The %s: %s", source, problem)
 
 
-def note_viewed(line: Line) -> None:
-    """Ask for live pictures from the line's sources for a while."""
+@dataclass(frozen=True)
+class LiveView:
+    """What a page shows of one source."""
+
+    source: CameraSource
+    problem: str
+    has_picture: bool
+    advice: list[Advice]
+
+
+def live_views(line: Line) -> list[LiveView]:
+    """Return the view of each of the line's sources, and have their pictures kept fresh for a while."""
+    _note_viewed(line)
+    states = SourceState.objects.filter(source__line=line).exclude(picture=b"")
+    advice = {pk: [Advice(**one) for one in stored] for pk, stored in states.values_list("pk", "advice")}
+    return [
+        LiveView(source, problem, source.pk in advice, advice.get(source.pk, []))
+        for source, problem in sources_with_problems(line.camera_sources.all())
+    ]
+
+
+def _note_viewed(line: Line) -> None:
     now = timezone.now()
     is_stale = Q(viewed_at=None) | ~Q(viewed_at__range=(now - _VIEWED / 2, now))
     if stale := list(SourceState.objects.filter(is_stale, source__line=line).values_list("pk", flat=True)):
         SourceState.objects.filter(pk__in=stale).update(viewed_at=now)
 
 
-def _live_view(reader: Reader) -> dict[str, Any]:
+def _picture_and_advice(reader: Reader) -> dict[str, Any]:
     """Return the picture, and the advice on it. While no wood is in view, the advice on the last board stays."""
     if (pixels := reader.view()) is None:
         return {}

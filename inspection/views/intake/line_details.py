@@ -42,4 +42,5 @@ def _what_is_lost(line: Line) -> str:
     }
     sentences = ["Its camera set-up is lost, and this cannot be undone."]
     sentences += [f"{watch.folder} is no longer watched; its files stay." for watch in Watch.objects.filter(line=line)]
+    sentences += [f"The {source.face} camera is no longer read." for source in line.camera_sources.all()]
     return "\n".join([*sentences, *(f"{what}: {count}." for what, count in counts.items() if count)])

@@ -14,12 +14,15 @@ from inspection.forms.names import NamesForm
 from inspection.intake.arrivals import read_upload
 from inspection.intake.lines import line_setup
 from inspection.intake.new_boards import path_problem
+from inspection.intake.sources.samples import begin_with_last_board
 from inspection.models import Line, LineDraft
 from inspection.storage import pictures
 from inspection.views.questions import ask_first
 from inspection.vision.image_files.file_kinds import UnreadableImage, is_image_name
 from inspection.vision.imaging.calibrate import CannotCalibrate
 from inspection.vision.imaging.camera import Scale
+
+from .camera_sources import live_context
 
 _TOGGLES = "reversed", "mirrored", "descending"
 
@@ -29,11 +32,14 @@ def setup_page(request: HttpRequest, line_id: int) -> HttpResponse:
     line = get_object_or_404(Line, pk=line_id)
     draft = LineDraft.objects.filter(line=line).first()
     if request.method != "POST":
-        return render(request, "lines/setup.html", {"line": line, "draft": draft} | (_steps(draft) if draft else {}))
+        context = live_context(line) | {"draft": draft} | (_steps(draft) if draft else {})
+        return render(request, "lines/setup.html", context)
     if "discard" in request.POST:
         return _discard(request, line)
     try:
-        if "begin" in request.POST or draft is None:
+        if "last_board" in request.POST:
+            problems = begin_with_last_board(line)
+        elif "begin" in request.POST or draft is None:
             problems = _begin(request, line)
         elif "confirm" not in request.POST:
             problems = _change(request, draft)

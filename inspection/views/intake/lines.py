@@ -19,6 +19,7 @@ from inspection.intake.lines.production_runs import declare
 from inspection.intake.lines.streams import production_run_at
 from inspection.mill.line_queries import on_line
 from inspection.mill.shifts import shift_at
+from inspection.mill.source_health import sources_with_problems
 from inspection.models import Board, Job, Line, Watch
 from inspection.storage.retention import RetentionGroup
 from inspection.views.questions import ask_first
@@ -117,6 +118,7 @@ def _status(line: Line) -> dict[str, Any]:
     unfinished = Job.objects.filter(state__in=("waiting", "running"))
     return {
         "line": line,
+        "sources": sources_with_problems(line.camera_sources.all()),
         "watch": Watch.objects.filter(line=line).first(),
         "production_run": production_run_at(line, timezone.now()),
         "last_board": boards.select_related("verdict").order_by("-id").first(),
