@@ -48,6 +48,5 @@ def _copy_sums(original, batch, ids_later):
             values = ", ".join((moved | {"period_id": str(copy.pk)}).get(name, f'"{name}"') for name in names)
             quoted, name = ", ".join(f'"{name}"' for name in names), table._meta.db_table
             with connection.cursor() as cursor:
-                cursor.execute(
-                    f"INSERT INTO {name} ({quoted}) SELECT {values} FROM {name} WHERE period_id = {period.pk}"
-                )
+                rows = f"SELECT {values} FROM {name} WHERE period_id = {period.pk} ORDER BY id"
+                cursor.execute(f"INSERT INTO {name} ({quoted}) {rows}")

@@ -20,6 +20,7 @@ from inspection.grading.template import TEMPLATE
 from inspection.judging.rule_sets import save_rules
 from inspection.models import Batch, Board, Inspection, Line, Mark, RuleSet, Shift, Summary, User
 from inspection.storage.model_store import damage_model
+from inspection.vision.classes import MEASURED_CLASSES
 from inspection.vision.results import Identification
 from tests.actions import work
 from tests.inspection import mill
@@ -96,21 +97,26 @@ def _lines(start):
 def _varied(verdict, draw):
     """Return a variation of a real board's result.
 
-    Most lose their faults, and marks move a little in pitch. One in five gets more, and a few cannot be judged.
+    It keeps a random share of its findings, so that all grades occur, and marks move a little in pitch. One in five
+    gets more marks, of any strength. A few have a hole to cut away, and a few cannot be judged.
     """
     result = verdict.result
     shift = draw.gauss(1, 0.006)
-    dropped = verdict.faults if draw.random() < 0.7 else []
+    kept_share = draw.random()
     findings = [
         replace(one, pitch_mm=one.pitch_mm and round(one.pitch_mm * shift, 2))
-        for index, one in enumerate(result.findings)
-        if index not in dropped
+        for one in result.findings
+        if draw.random() < kept_share
     ]
     if draw.random() < 0.2:
         pitch_mm = draw.choice(_PITCHES_MM) * shift if draw.random() < 0.8 else draw.uniform(8, 45)
         start, face = draw.uniform(0, result.length_mm - 900), draw.choice(result.faces).name
+        strength = round(draw.uniform(2, 6.5), 1)
         where = {"face": face, "across": draw.uniform(0, 120), "repeat": draw.choice([None, None, 497.0])}
-        findings.append(mill.marks(start, start + draw.uniform(100, 900), round(pitch_mm, 2), **where))
+        findings.append(mill.marks(start, start + draw.uniform(100, 900), round(pitch_mm, 2), strength, **where))
+    if draw.random() < 0.06:
+        start = draw.uniform(0, result.length_mm - 1500)
+        findings.append(mill.finding(MEASURED_CLASSES[0], start, start + draw.choice([40, 1500]), result.faces[0].name))
     name = draw.choice(_SPECIES)
     reasons = mill.BLURRED if draw.random() < 0.02 else ()
     return replace(
@@ -127,6 +133,7 @@ def _batch(lines, line_number, begins, product, draw):
         is_stream=True,
         supplier=f"Supplier {draw.randrange(12)}",
         product=product,
+        customer=f"Customer {draw.randrange(5)}",
         declared_species=draw.choice(["Pine", "Spruce", ""]),
         thickness_mm=thickness_mm,
         width_mm=width_mm,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
-from django.db.models import Sum
+from django.db.models import Min, Sum
 
 from inspection.analytics.sums.adding import Row, board_rows
 from inspection.analytics.sums.columns import named
@@ -43,12 +43,11 @@ class Breakdown:
 
     def _stored(self, cover: Cover) -> list[Row]:
         if unread := {pk: period for pk, period in cover.periods.items() if pk not in self._of_periods}:
-            sums = {f"sum_{name}": Sum(name) for name in self._amounts}
+            sums = {f"sum_{name}": Sum(name) for name in self._amounts} | {"earliest": Min("first_at")}
             rows = self._tally.in_periods(Cover(unread, [])).values_list("period", *self._keys).annotate(**sums)
-            names = "batch", "first_at", *self._keys, *self._amounts
+            names = "batch", *self._keys, *self._amounts, "first_at"
             for pk, *values in rows:
-                batch, start, _ = unread[pk].span
-                self._of_periods[pk].append(dict(zip(names, (batch, start, *values), strict=True)))
+                self._of_periods[pk].append(dict(zip(names, (unread[pk].span.batch, *values), strict=True)))
         return [row for pk in cover.periods for row in self._of_periods[pk]]
 
     def _unsummed(self, cover: Cover | None) -> list[Row]:

@@ -18,7 +18,7 @@ def test_the_demo_fills_every_page_and_goes_in_one_step(
     call_command("demo")
     worst = manager.get("/").context["sources"][0]
     alert = Alert.objects.get(kind="rate")
-    assert (worst.title, worst.spell.is_onset, worst.cost.lost_money > 0) == ("Edger feed, upper", True, True)
+    assert (worst.title, worst.spell.is_onset, worst.cost.cost_money > 0) == ("Edger feed, upper", True, True)
     assert worst.spell.start < alert.raised_at < worst.spell.end < Maintenance.objects.get().done_at
     assert alert.ended_at
     pages = [

@@ -51,8 +51,8 @@ def test_a_bad_roller_is_one_alert_from_its_first_board_until_it_is_mended(manag
     assert (alert.kind, alert.first_seen_at, alert.ended_at) == ("rate", light[0].captured_at, None)
     assert set(alert.examples) <= {board.pk for board in bad[::2]}
     assert b"Damage is rising" in manager.get("/batches").content
-    assert b"No match: pitch 41.0 mm" in manager.get(alert.get_absolute_url()).content
-    assert b"Laney" in manager.get("/alerts").content
+    assert b"Unregistered roller, teeth 41.0 mm apart" in manager.get(alert.get_absolute_url()).content
+    assert b"more than chance explains" in manager.get("/alerts").content
 
     assert b"is required" in manager.post(alert.get_absolute_url(), {"note": " "}).content
     manager.post(alert.get_absolute_url(), {"note": "Bearing ordered"})

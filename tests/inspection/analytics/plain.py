@@ -1,6 +1,8 @@
 """What the summary tables must come to, worked out board by board."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+
+import numpy as np
 
 from inspection.analysis.cells import ACROSS, ALONG
 from inspection.analytics.totals import Totals
@@ -30,6 +32,11 @@ def totals_of(board):
         lost_mm=own.lost_mm,
         lost_m3=own.lost_mm / 1000 * (section or 0),
         lost_money=(own.lost_worth or 0) * (factor or 0),
+        sold_mm=own.sold_mm,
+        sold_m3=own.sold_mm / 1000 * (section or 0),
+        value_money=own.value_money or 0,
+        sound_mm=own.sound_mm,
+        forgone_mm=own.sound_mm * own.lost_share,
     )
 
 
@@ -69,9 +76,11 @@ def is_chosen(board, chosen):
         and chosen.batch in (None, batch)
         and (not chosen.shift or chosen.shift == (shift_at(board.captured_at).name or batch.shift))
         and chosen.supplier in ("", batch.supplier)
+        and chosen.customer in ("", batch.customer)
+        and (not chosen.grade or (own.judged and chosen.grade == board.summary.grade))
         and chosen.species.casefold() in ("", species.casefold())
         and (states | {"": True, "thin": own.unmeasured})[chosen.verdict]
-        and (not chosen.reason or (own.judged and chosen.reason == board.summary.reason))
+        and (not chosen.reason or (own.judged and chosen.reason in board.summary.costs))
         and (name in board.name.casefold() or name == board.package.casefold())
         and (not chosen.is_by_marks or marks_of(board, chosen))
     )
@@ -80,6 +89,30 @@ def is_chosen(board, chosen):
 def every_board():
     """In the order of the board list."""
     return list(Board.objects.select_related("batch__line", "summary__species").prefetch_related("marks"))
+
+
+def cost_of(board, cost_share, shared_share):
+    """Returns the lengths and the money of `Cost`."""
+    own = totals_of(board)
+    sound = np.array([own.sound_mm, own.value_money + own.lost_money])
+    return np.concatenate([cost_share * sound, shared_share * sound])
+
+
+def causes(boards):
+    costs = defaultdict(lambda: np.zeros(4))
+    for board in boards:
+        for cause, shares in board.summary.costs.items() if totals_of(board).judged else ():
+            costs[cause] += cost_of(board, *shares)
+    return costs
+
+
+def pieces(boards):
+    return Counter(
+        (board.batch.thickness_mm, board.batch.width_mm, grade, length_mm)
+        for board in boards
+        if totals_of(board).judged
+        for grade, length_mm, _ in board.summary.pieces
+    )
 
 
 def damage_by_cell(boards, chosen):

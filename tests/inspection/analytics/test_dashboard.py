@@ -49,26 +49,23 @@ def test_the_figures_add_up_and_money_waits_for_prices(manager, boards):
     whole = found.totals
     assert (whole.judged, whole.review, whole.length_mm, whole.lost_mm) == (7, 1, 7 * 4850, 1850 + 650 + 4850 + 1850)
     assert whole.lost_m3 == pytest.approx(7.35 * 0.005 + 1.85 * 0.003)
-    assert [(reason.name, reason.totals.lost_mm) for reason in found.reasons] == [
-        ("roller_marks", 8550),
-        ("crack", 650),
-    ]
+    assert {one.name: one.cost.cost_mm for one in found.causes} == pytest.approx({"roller_marks": 8400, "crack": 600})
     assert "€" not in manager.get("/").content.decode()
 
     price_all()
     found = figures(manager)
     assert found.totals.lost_money == pytest.approx(200 * ((1.8 + 0.6 + 4.8) * 0.005 + 1.8 * 0.003))
-    assert sum(reason.totals.lost_money for reason in found.reasons) == pytest.approx(found.totals.lost_money)
-    assert found.reasons[-1].cumulative == pytest.approx(1)
-    assert sum(column.reading.value for column in found.charts[2].columns) == pytest.approx(found.totals.lost_money)
+    assert sum(one.cost.cost_money for one in found.causes) == pytest.approx(found.totals.lost_money)
+    assert sum(one.share for one in found.causes) == pytest.approx(1)
+    assert sum(column.reading.value for column in found.charts[0].columns) == pytest.approx(
+        found.totals.sold_m3 + 4.85 * 0.005
+    )
 
 
 def test_every_count_opens_that_many_boards(manager, boards):
     text = manager.get("/").content.decode()
-    counts = re.findall(
-        r'<a href="(/boards[^"]*)">(?:<strong>|<title>[^<]*</title><rect[^>]*><text[^>]*>)?(\d+)<', text
-    )
-    counts += re.findall(r'<a href="(/boards[^"]*)"><title>[^<]*, (\d+) (?:of \d+ )?boards</title>', text)
+    counts = re.findall(r'<a href="(/boards[^"]*)">\s*(?:<strong>)?(\d+)\s*<', text)
+    counts += re.findall(r'<a href="(/boards[^"]*)"[^>]*aria-label="[^"]*?(\d+) (?:of \d+ )?boards?"', text)
     assert len(counts) > 30
     for url, count in counts:
         assert manager.get(html.unescape(url)).context["totals"].boards == int(count), url
@@ -102,9 +99,9 @@ def test_overrides_waiting_boards_and_deleted_batches(manager, boards):
     delete_batch(boards[-1].batch)
     found = figures(manager)
     assert (found.totals.judged, found.totals.waiting, found.totals.damaged) == (3, 1, 1)
-    assert {one.title: one.totals.lost_mm for one in found.reasons} == {
-        "Overridden by a person": 4850,
-        "Roller marks": 1850,
+    assert {one.title: round(one.cost.cost_mm) for one in found.causes} == {
+        "Overridden by a person": 4800,
+        "Roller marks": 1800,
     }
 
 
@@ -148,14 +145,18 @@ def test_a_workbook_keeps_any_text_and_tells_numbers_from_truths():
 
 
 def test_boards_from_before_summaries_get_theirs(manager, boards):
-    before = figures(manager)
+    def answers():
+        shown = figures(manager)
+        return shown.totals, shown.causes, shown.sources, shown.charts
+
+    before = answers()
     for rows in (Summary, Mark):
         rows.objects.all().delete()
     Verdict.objects.update(rule="", decider=None)
     Backfill.objects.create(kind="summaries", up_to=Board.objects.latest("id").pk)
     assert b"being worked out again" in manager.get("/").content
     go_on()
-    assert (figures(manager), Backfill.objects.count()) == (before, 0)
+    assert (answers(), Backfill.objects.count()) == (before, 0)
 
 
 def test_a_class_that_turns_mechanical_counts_as_damage_on_old_boards_too(manager, boards):

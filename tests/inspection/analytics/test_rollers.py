@@ -33,27 +33,27 @@ def test_with_an_empty_register_marks_are_grouped_by_pitch(manager):
     runs = [marks(100, 900, pitch) for pitch in (13.7, 13.8, 13.8, 13.9, 41.0, None)]
     store(batch(), *map(result, runs), result(marks(100, 900), marks(2000, 2900, face="bottom")))
     assert named(manager) == {
-        "No match: pitch 13.8 mm": 5,
-        "No match: pitch 41.0 mm": 1,
-        "Too short or faint to measure": 1,
+        "Unregistered roller, teeth 13.8 mm apart": 5,
+        "Unregistered roller, teeth 41.0 mm apart": 1,
+        "Marks too short or faint to trace": 1,
     }
     found = manager.get("/").context["overview"]
-    assert sum(source.cost.lost_mm for source in found.sources) == found.totals.lost_mm
+    assert sum(source.cost.cost_mm for source in found.sources) == pytest.approx(found.totals.forgone_mm)
     assert b"teeth are 13.8 mm apart" in manager.get(found.sources[0].url).content
 
 
 @pytest.mark.parametrize(
     ("second", "run", "answer"),
     [
-        ({}, {}, "Ambiguous: A or B"),
-        ({"pitch": 14.1}, {"pitch": 14.1}, "Ambiguous: A or B"),
+        ({}, {}, "A or B"),
+        ({"pitch": 14.1}, {"pitch": 14.1}, "A or B"),
         ({"pitch": 27.6}, {}, "A"),
         ({"face": "Bottom"}, {}, "A"),
         ({"across_from_mm": 100}, {}, "A"),
-        ({"across_from_mm": 100}, {"across": 110}, "Ambiguous: A or B"),
+        ({"across_from_mm": 100}, {"across": 110}, "A or B"),
         ({"removed_at": "2026-05-01"}, {}, "A"),
         ({"teeth": 50}, {"repeat": 690}, "B"),
-        ({}, {"pitch": 14.5}, "No match: pitch 14.5 mm"),
+        ({}, {"pitch": 14.5}, "Unregistered roller, teeth 14.5 mm apart"),
     ],
 )
 def test_the_roller_that_fits_is_named_on_old_and_new_boards(manager, second, run, answer):
@@ -63,7 +63,7 @@ def test_the_roller_that_fits_is_named_on_old_and_new_boards(manager, second, ru
     store(board.batch, result(marks(100, 2900, **run)))
     assert named(manager) == {answer: 2}
     manager.post(f"{Roller.objects.get(name='B').get_absolute_url()}/edit", {"delete": "", "confirmed": "yes"})
-    assert list(named(manager)) == [answer if "No match" in answer else "A"]
+    assert list(named(manager)) == [answer if "Unregistered" in answer else "A"]
 
 
 def test_a_roller_page_tells_since_when_and_compares_before_and_after(manager):
@@ -78,7 +78,7 @@ def test_a_roller_page_tells_since_when_and_compares_before_and_after(manager):
         True,
         MONDAY + timedelta(hours=58.25),
     )
-    assert (before.share, before.cost.lost_mm, after.share, after.line.judged) == (0.25, 15 * 1850, 0, 30)
+    assert (before.share, round(before.cost.cost_mm), after.share, after.line.judged) == (0.25, 15 * 1800, 0, 30)
     assert b"<b>New" not in answer.content
 
 
@@ -89,7 +89,7 @@ def test_the_evidence_puts_its_ticks_on_the_marks(manager):
     board.refresh_from_db()
     mark, stored = Mark.objects.filter(is_fault=True).latest("length_mm"), board.verdict.result
     assert mark.get_absolute_url().encode() in manager.get(board.get_absolute_url()).content
-    assert b"No match for a pitch of 13.8" in manager.get(mark.get_absolute_url()).content
+    assert b"No registered roller has teeth 13.8" in manager.get(mark.get_absolute_url()).content
     for url in (
         *(f"{mark.get_absolute_url()}/{kind}.jpg" for kind in ("ticks", "average", "sample")),
         "/rules/strength/35.jpg",
@@ -128,7 +128,7 @@ def test_pages_and_the_pdf_tell_of_damage_that_has_come_back_whatever_the_rules(
     for text in (pdf, *(manager.get(url).text for url in ("/", "/rollers", page))):
         assert "1 Jun 13:00, again" in text and "before that 1 Jun 11:00 or earlier, to 1 Jun 11:30" in text
     context = manager.get(page).context
-    assert [column.reading.value for column in context["charts"][0].columns] == [1] * 2 + [0] * 6 + [1] * 4
+    assert [column.reading.value for column in context["charts"][2].columns] == [1] * 2 + [0] * 6 + [1] * 4
     ((_, before, after),) = context["log"]
     assert (before.strong_share, after.strongly_marked) == (1, 60)
     assert manager.get(after.strong_url).context["totals"].boards == 60

@@ -1,7 +1,7 @@
 import math
 import random
 import threading
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import UTC, datetime, time, timedelta
 from itertools import pairwise
 
@@ -14,6 +14,8 @@ from inspection.accounts.tokens import create_token
 from inspection.analytics import listing
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.listing import Listing, ids_between, neighbours
+from inspection.analytics.outturn import tally_rows
+from inspection.analytics.overview import Overview
 from inspection.analytics.rollers import register
 from inspection.analytics.rollers.mark_sums import damage_by_cell
 from inspection.analytics.rollers.sources import sources
@@ -22,12 +24,15 @@ from inspection.analytics.sums import upkeep
 from inspection.analytics.totals import added
 from inspection.analytics.trends import trend
 from inspection.api.paging import Pages
+from inspection.grading.grades import Grade
+from inspection.grading.limits import Limit
 from inspection.intake.changes import batches
 from inspection.intake.changes.erasing import erase_batch
 from inspection.intake.lines.production_runs import declare
 from inspection.judging.inspecting import queue_boards
 from inspection.judging.rule_sets import save_rules
 from inspection.judging.verdicts import override_verdict
+from inspection.mill.shifts import shift_at
 from inspection.models import Batch, Board, Line, Roller, Shift, StaleSpan, User
 from inspection.review import review_causes
 from inspection.storage import originals
@@ -46,11 +51,20 @@ def any_result(draw):
     def any_finding():
         start, face = draw.randrange(0, 4000, 200), draw.choice(["top", "bottom"])
         pitch = draw.choice([13.7, 13.8, 13.95, 14.4, 25.0, None])
-        run = marks(start, start + 600, pitch, draw.choice([1.0, 5.0]), face, repeat=draw.choice([None, 497.0]))
+        run = marks(start, start + 600, pitch, draw.choice([1.0, 3.0, 5.0]), face, repeat=draw.choice([None, 497.0]))
         return draw.choice([run, run, finding("crack", start, start + 400, face)])
 
     species, doubt = draw.choice(["pine", "spruce", None]), BLURRED * (draw.random() < 0.1)
     return result(*(any_finding() for _ in range(draw.randrange(4))), species=species, review_reasons=doubt)
+
+
+def graded(price, per_cubic_metre=True):
+    """Returns the one grade of these tests, with a better one above it that allows lighter marks only."""
+    rules = one_grade_rules(price=price, per_cubic_metre=per_cubic_metre)
+    (usual,) = rules.grades
+    limits = (*usual.limits, Limit(("roller_marks",), "strength", 2.5))
+    best = Grade("Best", limits, {length_mm: 1.2 * own for length_mm, own in usual.prices.items()})
+    return replace(rules, grades=(best, usual), cuts_in_two=True)
 
 
 def any_time(draw):
@@ -60,6 +74,7 @@ def any_time(draw):
 def add_boards(draw):
     goods = {
         "supplier": draw.choice(["A", "B"]),
+        "customer": draw.choice(["", "C"]),
         "shift": draw.choice(["", "Early", "Extra"]),
         "declared_species": draw.choice(["", "Pine"]),
         "thickness_mm": draw.choice([None, 47]),
@@ -96,7 +111,7 @@ def change_something(draw):
         lambda: queue_boards(draw.sample(boards, min(5, len(boards)))),
         lambda: Board.objects.update(job=None),
         lambda: Board.objects.filter(pk=board.pk).update(captured_at=any_time(draw), name="Äx"),
-        lambda: save_rules(one_grade_rules(price=price, per_cubic_metre=draw.random() < 0.7), None, reprices=True),
+        lambda: save_rules(graded(price, per_cubic_metre=draw.random() < 0.7), None, reprices=True),
         lambda: register.save_roller(roller),
         lambda: [register.delete_roller(old) for old in Roller.objects.all()[:1]],
         lambda: Batch.objects.filter(pk=one.pk).update(thickness_mm=draw.choice([None, 22]), supplier="B"),
@@ -120,10 +135,12 @@ def any_selection(draw):
         "batch": [None, None, *Batch.objects.order_by("id")[:1]],
         "shift": ["Early", "Night", "Extra"],
         "supplier": ["A"],
+        "customer": ["C"],
+        "grade": ["Best", "Standard"],
         "species": ["Pine", "spruce"],
         "verdict": list(STATES),
         "name": ["b", "B3", "äX", "pä 7", "7", "3b"],
-        "reason": ["crack", "roller_marks"],
+        "reason": ["crack", "roller_marks", "(shared)"],
         "source": ["unmeasured", "13.75~14.40", "13.70~14.49", *(str(roller.pk) for roller in Roller.objects.all())],
         "marks": ["faults", "deciding", "above-3.5"],
         "face": ["top"],
@@ -134,6 +151,17 @@ def any_selection(draw):
 
 def assert_adds_up(totals, boards):
     assert astuple(totals) == pytest.approx(astuple(added(map(plain.totals_of, boards))))
+
+
+def assert_breakdowns_are_plain(query, boards):
+    shown, causes = Overview(query), plain.causes(boards)
+    assert {one.name for one in shown.causes} - {"(twice)"} == set(causes)
+    assert all(astuple(one.cost)[2:] == pytest.approx(causes[one.name]) for one in shown.causes if one.name in causes)
+    assert {astuple(row)[:4]: row.pieces for row in tally_rows(query)} == plain.pieces(boards)
+    for group in shown.groups("shift"):
+        own = [board for board in boards if group.name == (shift_at(board.captured_at).name or board.batch.shift)]
+        assert_adds_up(group.totals, own)
+        assert sum(one.length_mm for one in group.grades if one.grade) == group.totals.sold_mm
 
 
 def assert_is_plain(chosen, every):
@@ -153,7 +181,9 @@ def assert_is_plain(chosen, every):
         pitches = [one.pitch_mm for runs in own.values() for one in runs if one.pitch_mm]
         assert (source.marked, source.damaged) == (len(own), sum(any(one.is_fault for one in own[b]) for b in own))
         assert source.pitch_mm == (pytest.approx(sum(pitches) / len(pitches)) if pitches else None)
-        assert_adds_up(source.cost, [board for board, runs in own.items() if any(one.decides for one in runs)])
+        costs = (plain.cost_of(board, one.cost_share, one.shared_share) for board, runs in own.items() for one in runs)
+        assert astuple(source.cost)[2:] == pytest.approx(sum(costs))
+    assert_breakdowns_are_plain(found, boards)
     assert [board for first in range(0, len(boards), 20) for board in Listing(found)[first : first + 20]] == boards
     if boards:
         around, middle, ids = [None, *boards, None], len(boards) // 2, sorted(board.pk for board in boards)
@@ -167,6 +197,7 @@ def test_the_sums_come_to_the_plain_sum_whatever_happens(manager, settings, zone
     monkeypatch.setattr(upkeep, "STEP_BOARDS", 6)
     monkeypatch.setattr(listing, "FEW_IDS", 0)
     draw = random.Random(zone)
+    save_rules(graded(200), None)
     for _ in range(5):
         add_boards(draw)
     change_shifts(draw)
@@ -179,7 +210,11 @@ def test_the_sums_come_to_the_plain_sum_whatever_happens(manager, settings, zone
         cell = Selection(
             source=draw.choice(["", "13.70~14.49"]), marks="faults", face="top", cell=draw.randrange(12, 36)
         )
-        for chosen in (draw.choice([Selection(), Selection(), cell]), any_selection(draw), any_selection(draw)):
+        for chosen in (
+            draw.choice([Selection(), Selection(grade="Standard"), cell]),
+            any_selection(draw),
+            any_selection(draw),
+        ):
             assert_is_plain(chosen, every)
 
 
@@ -285,7 +320,7 @@ def test_more_boards_take_no_more_queries(manager):
     register.save_roller(roller := Roller(line=board.batch.line, name="R", diameter_mm=158, teeth=36))
     roller.log.create(done_at=MONDAY, note="Cleaned")
     pages = [
-        *("/", "/rollers", roller.get_absolute_url(), "/review", "/batches", "/boards.csv", "/lines"),
+        *("/", "/tally", "/rollers", roller.get_absolute_url(), "/review", "/batches", "/boards.csv", "/lines"),
         *(f"/boards?{query}" for query in ("page=2", "name=b1", "species=pine&verdict=cut", "marks=faults")),
         *(board.get_absolute_url(), board.batch.get_absolute_url()),
         *(f"/api/v1/{name}" for name in ("boards", "boards?verdict=trim", "findings?supplier=A", "batches")),

@@ -10,6 +10,7 @@ import pytest
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.overview import Overview
 from inspection.analytics.rollers.register import save_roller
+from inspection.analytics.rollers.sources import sources
 from inspection.analytics.selection import Selection
 from inspection.analytics.sums.upkeep import add_up
 from inspection.grading.grades import Declared
@@ -128,7 +129,9 @@ def test_costs_follow_new_prices_and_a_new_register(db):
     assert [one.cost.cost_money for one in overview().sources] == pytest.approx([200 * WHOLE_M3])
     for face in ("top", "bottom"):
         add_roller(board.batch.line, face, face=face)
-    assert {one.title: one.cost.cost_money for one in overview().sources} == pytest.approx({"top": 1.44, "bottom": 0})
+    assert {one.title: one.cost.cost_money for one in sources(BoardQuery(Selection()))} == pytest.approx(
+        {"top": 1.44, "bottom": 0}
+    )
     grades = [
         replace(one, prices=dict.fromkeys(one.prices, 240)) if one.name == "G2-3" else one for one in PRICED.grades
     ]

@@ -61,10 +61,10 @@ def test_no_money_is_shown_while_older_boards_still_have_the_old_currency(manage
     manager.post(page, priced("2"))
     store(batch(), *[DAMAGED] * 4)
     agree(manager.post(page, priced("20", currency="SEK", reprices="on")))
-    assert (money(), sources(BoardQuery(Selection()))[0].cost.lost_money) == ((0, 0, "SEK"), 0)
+    assert (money(), sources(BoardQuery(Selection()))[0].cost.cost_money) == ((0, 0, "SEK"), 0)
     for _ in range(3):
         backfills.go_on()
-    assert (money(), sources(BoardQuery(Selection()))[0].cost.lost_money) == ((4, 144, "SEK"), pytest.approx(144))
+    assert (money(), sources(BoardQuery(Selection()))[0].cost.cost_money) == ((4, 144, "SEK"), pytest.approx(144))
 
 
 def test_going_back_to_a_currency_brings_its_history_back(manager):

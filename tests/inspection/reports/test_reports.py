@@ -32,12 +32,10 @@ def test_shift_and_batch_reports_print_names_rightly_and_never_change(manager):
     store(own, result(), result(marks(3000, 4000)), result(review_reasons=BLURRED))
     store(batch(supplier="y" * 200), result(finding("crack", 0, 400)))
     text, _ = issue(manager, "batch", batch=own.pk)
-    assert all(
-        words in text for words in (SUPPLIER, "80.9%", "1 that need a look", "No match: pitch 13.8 mm", "Provisional")
-    )
+    assert all(words in text for words in (SUPPLIER, "80.9%", "1 that need a look", "teeth 13.8 mm", "Provisional"))
     assert "€" not in text
     text, _ = issue(manager, "shift", moment="2026-06-01 12:00")
-    assert all(words in text for words in ("Dřevo", "Crack 1 0.7", "Total 2 2.5"))
+    assert all(words in text for words in ("Dřevo", "Crack 1 25.0% 0.6", "Lost value 2.4"))
     report = Report.objects.first()
     erase_batch(own)
     assert manager.get(report.get_absolute_url()).getvalue() == bytes(report.pdf)
@@ -69,7 +67,7 @@ def test_a_claim_has_pictures_and_keeps_its_boards(manager):
     refused = manager.post("/reports", {"kind": "claim", "claim-supplier": SUPPLIER, "claim-reasons": "crack"})
     assert b"None of those boards" in refused.content
     text, pages = issue(manager, "claim", supplier=SUPPLIER, reasons="roller_marks", note="Ystävällisin terveisin")
-    assert all(words in text for words in ("Ystävällisin", "1 of 2 boards", "Board Bad", "none stronger than 3.5"))
+    assert all(words in text for words in ("Ystävällisin", "1 of 2 boards", "Board Bad", "would give Standard, 2.40 m"))
     assert ("Good" in text, len(pages[0].images)) == (False, 2)
     with pytest.raises(ProtectedError):
         erase_batch(own)
@@ -102,7 +100,7 @@ def test_a_claim_waits_for_its_boards_and_names_those_that_need_a_look(manager, 
 
 def test_boards_are_claimed_again_only_openly_or_after_a_withdrawal(manager, images_are_gone):
     own = batch(supplier="Acme")
-    store(own, result(finding("crack", 0, 400)), result(finding("knot_missing", 0, 40)))
+    store(own, result(finding("crack", 0, 400)), result(finding("knot_missing", 400, 440)))
     issue(manager, "claim", supplier="Acme", reasons="crack")
     assert "claimed already" in refusal(manager)
     text, _ = issue(manager, "claim", supplier="Acme", reasons=["crack", "knot_missing"])
@@ -126,5 +124,5 @@ def test_a_batchs_report_dashboard_and_api_give_the_same_figures(manager):
     told = manager.get(f"/api/v1/batches/{own.pk}", headers={"Authorization": f"Bearer {token}"}).json()
     assert "{accept} accepted, {trim} trimmed and {reject} rejected".format(**told) in pdf
     assert f"{told['review']} that need a look and {told['waiting']} waiting" in pdf
-    for figure in ("82.8%", "2.5", "0.018", "1 Jun 11:00 or earlier"):
+    for figure in ("82.8%", "83.3%", "0.085", "2.4", "1 Jun 11:00 or earlier"):
         assert figure in pdf and figure in page
