@@ -49,6 +49,8 @@ def find_breaches(table: BoardTable, limit: Limit, counted: Whole) -> Breaches:
     """Find where single findings break a limit, or where too many stand together."""
     is_crowd = limit.measure in COUNTS and not limit.allows_none
     findings = counted if is_crowd else offenders(table, limit, counted)
+    if not len(findings):
+        return Breaches(findings, findings, findings)
     origins = table.lane[findings] * LANE
     starts, ends = origins + table.start[findings], origins + table.end[findings]
     if not is_crowd:
@@ -67,7 +69,11 @@ class Barriers:
     def __init__(self, table: BoardTable, breaches: list[Breaches]) -> None:
         origins = np.arange(table.count) << 2 * _BITS
         keys = [origins, origins | FAR_MM << _BITS]  # each board begins and ends with a barrier that stops no piece
-        keys += [(one.lane // table.sides << _BITS | one.before_mm) << _BITS | one.after_mm for one in breaches]
+        keys += [
+            (one.lane // table.sides << _BITS | one.before_mm) << _BITS | one.after_mm
+            for one in breaches
+            if len(one.lane)
+        ]
         packed = np.sort(np.concatenate(keys))
         self._before = packed >> _BITS
         self._reach = np.maximum.accumulate(self._before & ~FAR_MM | packed & FAR_MM) & FAR_MM

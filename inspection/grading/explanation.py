@@ -63,7 +63,7 @@ def explain(
     fitter = Fitter(BoardTable([result.extents], [declared]), rules)
 
     def in_words(obstacles: tuple[Obstacle, ...]) -> tuple[Reason, ...]:
-        ordered = sorted(obstacles, key=lambda obstacle: verdict.decider not in obstacle.involved)
+        ordered = sorted(obstacles, key=lambda obstacle: (verdict.decider not in obstacle.involved, -obstacle.excess))
         return tuple(Reason(obstacle, obstacle_in_words(obstacle, result, classes)) for obstacle in ordered)
 
     cut = () if verdict.outcome == "accept" else in_words(cut_away(fitter, verdict.pieces))

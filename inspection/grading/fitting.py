@@ -90,8 +90,10 @@ class Fit:
 
 
 def _on(sides: Mask, breaches: Breaches) -> Breaches:
+    if not len(breaches.lane) or sides.all():
+        return breaches
     is_on = sides.ravel()[breaches.lane]
-    return breaches if is_on.all() else Breaches(*(column[is_on] for column in breaches))
+    return Breaches(*(column[is_on] for column in breaches))
 
 
 class Fitter:

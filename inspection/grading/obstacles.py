@@ -1,5 +1,6 @@
 """Say what keeps one piece of one board out of a grade: the limits, the findings, and what they measure."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -29,10 +30,21 @@ class Obstacle:
     measured: float | None  # in the limit's unit; None if it allows none at all
     allowed: float
 
+    @property
+    def is_joint(self) -> bool:
+        """Tell whether the findings break the limit only together, by their number or their total."""
+        return self.measured is not None and self.limit.measure in COUNTS + TOTALS
+
+    @property
+    def excess(self) -> float:
+        """Tell how many times the allowed amount is measured."""
+        return self.measured / self.allowed if self.measured and self.allowed else math.inf
+
 
 def find_obstacles(fitter: Fitter, grade: int, span: Span) -> tuple[Obstacle, ...]:
-    """List what keeps a span of the fitter's only board out of a grade. If the faces can be taken in several ways, the
-    way with the fewest obstacles is.
+    """List what keeps a span of the fitter's only board out of a grade.
+
+    Where either face may be the better one or the pith face, the choice with the fewest obstacles counts.
     """
     name = fitter.rules.grades[grade].name
     return min((tuple(_against(fitter, name, fit.terms, span)) for fit in fitter.fits(grade)), key=len)
@@ -44,14 +56,13 @@ def _against(fitter: Fitter, grade: str, terms: Terms, span: Span) -> Iterator[O
         counted = table.counted(limit, fitter.rules.ignored_mm)
         if not len(counted):
             continue
-        zone_mm = min(int(np.ceil(limit.zone_mm)), span[1] - span[0])
+        zone_mm = min(math.ceil(limit.zone_mm), span[1] - span[0])
         ends = (span[0], span[0] + zone_mm), (span[1] - zone_mm, span[1])
         for lane in np.flatnonzero(sides[0]):
-            allowed = float(table.allowed(limit, lane))
             for zone in dict.fromkeys(ends) if limit.zone == "ends" else [span]:
                 if found := _measure(fitter, limit, counted, lane, zone):
                     worst, involved, measured = found
-                    face = table.boards[0].faces[lane][0]
+                    face, allowed = table.boards[0].faces[lane][0], float(table.allowed(limit, lane))
                     yield Obstacle(
                         grade, limit, face, tuple(worst.tolist()), tuple(involved.tolist()), measured, allowed
                     )
@@ -118,4 +129,4 @@ def _costliest(fitter: Fitter, grade: int, suspects: list[set[int]], among: set[
 
 def whole_span(table: BoardTable) -> Span:
     """Give the span from end to end of a table's only board."""
-    return 0, int(np.ceil(table.length_mm[0]))
+    return 0, math.ceil(table.length_mm[0])

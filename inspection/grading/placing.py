@@ -9,18 +9,19 @@ from .solving import Solutions
 
 def placed_pieces(fitter: Fitter, solutions: Solutions) -> tuple[Piece, ...]:
     """Give the pieces of the fitter's only board, in order along it."""
-    first, last = int(fitter.from_mm[0]), int(fitter.until_mm[0])
+    first_mm, last_mm, kerf_mm = int(fitter.from_mm[0]), int(fitter.until_mm[0]), fitter.rules.kerf_mm
     pieces = solutions.pieces(0)
-    if len(pieces) == 1:
-        return (_place(fitter, pieces[0], first, last),)
-    return pieces  # two lie as early as they can, so where nothing is between them one cut parts them
+    if len(pieces) < 2:
+        return tuple(_place(fitter, piece, first_mm, last_mm) for piece in pieces)
+    second = _place(fitter, pieces[1], pieces[0].end_mm + kerf_mm, last_mm)
+    return _place(fitter, pieces[0], first_mm, second.start_mm - kerf_mm), second
 
 
 def _place(fitter: Fitter, piece: Piece, first_mm: int, last_mm: int) -> Piece:
-    """A piece that keeps one of the board's ends needs only one cut. Otherwise the slack is shared, as a margin."""
+    """A piece at either end of its room needs only one cut. Otherwise the slack is shared, as a margin."""
     places = []
     for fit in fitter.fits(fitter.rules.rank(piece.grade)):
-        _, starts, ends = fit.barriers.stretches(fitter.from_mm, fitter.until_mm)
+        _, starts, ends = fit.barriers.stretches(np.array([first_mm]), np.array([last_mm]))
         is_roomy = ends - starts >= piece.length_mm
         for start, end in zip(starts[is_roomy].tolist(), ends[is_roomy].tolist(), strict=True):
             latest = end - piece.length_mm

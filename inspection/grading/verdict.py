@@ -17,7 +17,7 @@ from .grades import UNDECLARED, Declared, Piece, Rules
 from .obstacles import Obstacle, decisive, find_obstacles, whole_span
 from .placing import placed_pieces
 from .solving import DIVERSIONS, Diversion, solve, solve_with
-from .wording import faults_in_words, obstacle_in_words, pieces_in_words, sound_in_words, strength_limits
+from .wording import faults_in_words, listed, obstacle_in_words, pieces_in_words, sound_in_words, strength_limits
 
 Outcome = Literal["accept", "trim", "reject", "review"]
 OUTCOME_TITLES: dict[Outcome, str] = {"accept": "Accept", "trim": "Trim", "reject": "Reject", "review": "Needs a look"}
@@ -27,7 +27,7 @@ UNMEASURED_STRENGTH = 99.0  # of labelled marks that cannot be measured: they br
 _END_TOLERANCE_MM = 50
 SURE_SCORE = 0.8  # a finding with a lower score might as well be absent
 _STRENGTH_MARGIN = 0.25  # marks this near a limit of strength might as well lie on its other side
-_WORTH_A_LOOK = 0.25  # of a sound board's value; a doubt that moves less between grades is not worth a person's time
+_WORTH_A_LOOK = 0.15  # of a sound board's value; a doubt that moves less between grades is not worth a person's time
 
 
 @dataclass(frozen=True)
@@ -123,15 +123,18 @@ def _with_reason(verdict: Judgement, result: BoardResult, fitter: Fitter, classe
     lowering = [found for piece in by_value if (found := held_down(fitter, piece))]
     verdict = replace(verdict, faults=_involved(cut, *lowering))
     sentences = [f"{pieces_in_words(verdict.pieces)}."] if verdict.pieces and len(rules.grades) > 1 else []
-    if deciding := cut or next(iter(lowering), ()):
-        limit, decider = decisive(fitter, deciding)
+    if cut:
+        limit, decider = decisive(fitter, cut)
         verdict = replace(verdict, rule=limit.describe(classes), decider=decider)
-        if cut:
-            sentences.append(faults_in_words(result, _involved(cut), decider, classes))
+        worst = next(one for one in cut if one.limit == limit and decider in one.involved)
+        if worst.is_joint and len(rules.grades) > 1:  # most of these findings stay in the piece, so none is named
+            sentences.append(obstacle_in_words(worst, result, classes))
         else:
-            obstacle = next(one for one in deciding if one.limit == limit and decider in one.involved)
-            verdict = replace(verdict, decider=decider if decider in obstacle.findings else obstacle.findings[0])
-            sentences.append(obstacle_in_words(obstacle, result, classes))
+            sentences.append(faults_in_words(result, _involved(cut), decider, classes))
+    elif lowering:
+        worst = max(lowering[0], key=lambda obstacle: obstacle.excess)
+        verdict = replace(verdict, rule=worst.limit.describe(classes), decider=worst.findings[0])
+        sentences.append(obstacle_in_words(worst, result, classes))
     elif verdict.outcome == "accept":
         sentences.append(sound_in_words(result, rules))
     return replace(verdict, reason=" ".join(filter(None, [*sentences, _remedy(verdict, result, fitter)])))
@@ -145,7 +148,7 @@ def _remedy(verdict: Judgement, result: BoardResult, fitter: Fitter) -> str:
     rules, shortest = fitter.rules, metres(fitter.rules.shortest_mm)
     if cuts := verdict.cuts_mm(result):
         kept, whole = metres(sum(piece.length_mm for piece in verdict.pieces)), metres(result.length_mm or 0)
-        return f"Cut at {' and '.join(map(metres, cuts))} m, which leaves {kept} m of {whole} m."
+        return f"Cut at {listed(list(dict.fromkeys(map(metres, cuts))))} m, which leaves {kept} m of {whole} m."
     if verdict.pieces:
         return ""
     if verdict.outcome == "accept":

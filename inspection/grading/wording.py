@@ -1,8 +1,10 @@
 """Put findings, obstacles and pieces into the sentences of a verdict."""
 
+import math
 from collections.abc import Sequence
 
 from inspection.vision.classes import Classes
+from inspection.vision.extents import TENTHS
 from inspection.vision.results import BoardResult, Finding
 from inspection.vision.units import metres
 
@@ -53,18 +55,20 @@ def obstacle_in_words(obstacle: Obstacle, result: BoardResult, classes: Classes)
     """Say what was found, where, what it measures, and what the grade allows."""
     limit, findings = obstacle.limit, [result.findings[index] for index in obstacle.findings]
     worst, others = findings[0], len(findings) - 1
-    if obstacle.measured is None or limit.measure in (*SIZES, "strength"):
+    if obstacle.measured is None or not obstacle.is_joint:
         what, place = classes(worst.defect).title, place_in_words(worst.start_mm, worst.end_mm)
         amount = _size_in_words(worst, obstacle)
         more = f", and {others} more" if others else ""
     else:
         names = {finding.defect for finding in findings}
-        is_knots = len(names) > 1 and all(classes(name).is_knot for name in names)
+        is_knots = len(limit.classes) > 1 and all(classes(name).is_knot for name in limit.classes)
         what = "Knots" if is_knots else Limit(tuple(name for name in limit.classes if name in names)).title(classes)
         place = place_in_words(min(one.start_mm for one in findings), max(one.end_mm for one in findings))
         amount, more = limit.amount(_rounded_up(obstacle.measured, obstacle.allowed)), ""
     face = f" ({obstacle.face})" if len(result.faces) > 1 else ""
-    allowed = "none" if obstacle.measured is None else limit.amount(obstacle.allowed)
+    # Sizes are measured in tenths, so a limit that is rounded down to one allows just the same.
+    most = math.floor(round(obstacle.allowed * TENTHS, 3)) / TENTHS if limit.measure in SIZES else obstacle.allowed
+    allowed = "none" if obstacle.measured is None else limit.amount(most)
     zone = f" within {limit.zone_mm:g} mm of the {limit.zone}" if limit.zone else ""
     return f"{what} {place}{face}: {amount}{more}. {obstacle.grade} allows {allowed}{zone}."
 

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
@@ -83,8 +83,7 @@ class Finding:
     @cached_property
     def diameter_mm(self) -> float:
         """Give the mean of the largest and the smallest diameter, whichever way the finding is turned."""
-        _, diameters, _ = cv2.minAreaRect(_tenths(self.outline_mm))
-        return round(sum(diameters) / 2) / TENTHS
+        return _diameter(_tenths(self.outline_mm)) / TENTHS
 
     @property
     def graded_size_mm(self) -> float:
@@ -96,6 +95,11 @@ class Finding:
 
 def _tenths(outline_mm: Points) -> Points:
     return np.rint(outline_mm * TENTHS).astype(np.int32)
+
+
+def _diameter(outline: Points) -> int:
+    _, (largest, smallest), _ = cv2.minAreaRect(outline)
+    return round((largest + smallest) / 2)
 
 
 def edges_among(sides: Collection[str]) -> set[str]:
@@ -212,14 +216,15 @@ class BoardResult:
 
 def _measures(findings: Sequence[Finding], widths_mm: Sequence[float]) -> dict[str, Points]:
     """Measure findings for the columns of their extents."""
-    outlines = [_tenths(finding.outline_mm) for finding in findings]
-    points, firsts = np.concatenate(outlines), np.cumsum([0, *map(len, outlines[:-1])])
+    points = _tenths(np.concatenate([finding.outline_mm for finding in findings]))
+    *firsts, _ = places = [0, *accumulate(len(finding.outline_mm) for finding in findings)]
+    outlines = [points[first:last] for first, last in pairwise(places)]
     (start, upper), (end, lower) = np.minimum.reduceat(points, firsts).T, np.maximum.reduceat(points, firsts).T
     return {
         "start": start,
         "end": end,
         "across": lower - upper,
-        "diameter": np.array([finding.diameter_mm for finding in findings]) * TENTHS,
+        "diameter": np.array([_diameter(outline) for outline in outlines]),
         "breadth": np.array([cv2.contourArea(outline) for outline in outlines]) / np.maximum(end - start, 1),
         "from_edge": np.minimum(upper, np.array(widths_mm) * TENTHS - lower),
         "strength": np.array([NO_STRENGTH if one.strength is None else one.strength * HUNDREDTHS for one in findings]),

@@ -103,8 +103,8 @@ def test_the_ends_are_trimmed_and_a_board_is_cut_in_two_where_the_mill_says_so()
     rules = replace(TEMPLATE, end_trim_mm=30, cuts_in_two=True, kerf_mm=5)
     assert judge(board(), rules).pieces == ((30, 4530, "G2-0"),)
     verdict = judge(result := board(found("through_hole", 2000, 20), found("live_knot", 3500, 30)), rules)
-    assert (verdict.pieces, verdict.grade) == (((30, 1830, "G2-0"), (2020, 4720, "G2-1")), "G2-1")
-    assert (verdict.cuts_mm(result), verdict.kept_mm(4850)) == ([30, 1830, 2020, 4720], 4500)
+    assert (verdict.pieces, verdict.grade) == (((30, 1830, "G2-0"), (2120, 4820, "G2-1")), "G2-1")
+    assert (verdict.cuts_mm(result), verdict.kept_mm(4850)) == ([30, 1830, 2120, 4820], 4500)
 
 
 def test_the_pith_face_may_be_one_grade_worse():
@@ -129,9 +129,9 @@ def test_the_explanation_says_why_not_the_next_grade_and_what_else_the_board_cou
     result = board(*knots(5, start=3000), found("dead_knot", 2000, 28, face="bottom"))
     told = explain(result, TEMPLATE, judge(result, TEMPLATE))
     assert (told.next_grade, told.cut_away) == ("G2-1", ())
-    assert [reason.text.partition(" ")[2] for reason in told.why_not] == [
-        "knot at 2.00 m (bottom): 28 mm. G2-1 allows 25 mm.",
-        "knot from 3.00 to 3.41 m (top): 5 in a metre. G2-1 allows 4 in a metre.",
+    assert [reason.text for reason in told.why_not] == [
+        "Knots from 3.00 to 3.41 m (top): 5 in a metre. G2-1 allows 4 in a metre.",
+        "Dead knot at 2.00 m (bottom): 28 mm. G2-1 allows 25 mm.",
     ]
     assert (told.in_next_grade.pieces, told.runner_up.pieces) == (((0, 1800, "G2-1"),), (Piece(0, 4800, "G2-3"),))
 
