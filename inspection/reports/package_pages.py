@@ -41,7 +41,11 @@ def write_package_report(report: Report, query: BoardQuery, note: str) -> bytes:
         for sentence, count in gaps.items():
             document.text(sentence if count == len(boards) else f"{sentence} This holds for {counted(count, 'board')}.")
     document.heading("The boards")
-    document.text("Outlines show damage and the findings that decided. Wood that is cut off is darker.", muted=True)
+    document.text(
+        "Under each board are the findings that were cut off, or that keep it out of the next grade up. The picture "
+        "outlines those and any damage. Wood that is not sold is darker.",
+        muted=True,
+    )
     for board, own in grounds.items():
         _board(document, board, own)
     return document.finish()
@@ -68,7 +72,7 @@ def _tally(document: Document, query: BoardQuery) -> None:
             [line.title, *(str(count or "") for count in line.counts), f"{line.pieces:,}", long_metres(line.total_mm)]
             for line in (*dimension.lines, dimension.total)
         ]
-        document.table([("Grade and length, m", 2.4), *lengths, (">Pieces", 1.3), (">Metres", 1.5)], rows, True)
+        document.table([("Grade; length, m", 2.4), *lengths, (">Pieces", 1.3), (">Metres", 1.5)], rows, True)
 
 
 def _rules(document: Document, version: RuleSetVersion, boards: int, classes: Classes) -> None:
@@ -81,11 +85,9 @@ def _rules(document: Document, version: RuleSetVersion, boards: int, classes: Cl
     if rules.pith_face:
         sentences.append("The pith face may be one grade worse.")
     document.text(" ".join([*sentences, "These are the mill's own rules, and no certified grading."]))
-    rows = []
     for grade in rules.grades:
-        limits = [limit.describe(classes) for limit in grade.limits] or ["No limits"]
-        rows += [[grade.name if place == 0 else "", limit] for place, limit in enumerate(limits)]
-    document.table([("Grade", 1), ("Limit", 7)], rows)
+        limits = " ".join(f"{limit.describe(classes)}." for limit in grade.limits)
+        document.exhibit(grade.name, limits or "It has no limits.", None, None)
 
 
 def _board(document: Document, board: Board, grounds: Grounds) -> None:

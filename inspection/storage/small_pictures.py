@@ -28,9 +28,9 @@ from . import disk, originals
 logger = logging.getLogger(__name__)
 
 MM_PER_PX = 2.0  # knots, cracks and the dents of a roller can still be seen
-USUAL_BYTES = 30_000  # for two faces of 5 m
+USUAL_BYTES = 25_000  # for two faces of 5 m
 _MOST_WIDTH_PX = 4000
-_JPEG_OPTIONS = cv2.IMWRITE_JPEG_QUALITY, 70, cv2.IMWRITE_JPEG_OPTIMIZE, 1
+_WEBP_QUALITY = 60  # it takes half the room of a JPEG that shows as much
 _FILES_IN_FOLDER = 10_000
 _MEASURED_PICTURES = 1000  # the size of all is estimated from so many of the newest
 
@@ -75,7 +75,7 @@ def _keep(inspection: Inspection) -> None:
     length_mm = max(face.length_mm for face in faces)
     mm_per_px = max(MM_PER_PX, length_mm / _MOST_WIDTH_PX)
     rows = [render_face(face, load, 0, math.ceil(length_mm / mm_per_px), mm_per_px) for face in faces]
-    data = cv2.imencode(".jpg", np.vstack(rows), _JPEG_OPTIONS)[1].tobytes()
+    data = cv2.imencode(".webp", np.vstack(rows), [cv2.IMWRITE_WEBP_QUALITY, _WEBP_QUALITY])[1].tobytes()
     with disk.writing():
         default_storage.save(stored_name(inspection.pk), ContentFile(data))
     picture = SmallPicture(inspection=inspection, mm_per_px=mm_per_px, size_bytes=len(data))
@@ -120,4 +120,4 @@ def kept() -> KeptPictures:
 
 
 def stored_name(inspection_id: int) -> str:
-    return f"small-pictures/{inspection_id // _FILES_IN_FOLDER}/{inspection_id}.jpg"
+    return f"small-pictures/{inspection_id // _FILES_IN_FOLDER}/{inspection_id}.webp"

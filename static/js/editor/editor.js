@@ -2,7 +2,7 @@
 import { $, all, make } from "../dom.js";
 import { boxOf, corners } from "../viewer/outline.js";
 import { swatch } from "../viewer/table.js";
-import { news } from "./drafts.js";
+import { draftFor, news } from "./drafts.js";
 import { newId, Annotations } from "./annotations.js";
 import { placed, Tools } from "./tools.js";
 
@@ -133,7 +133,7 @@ export class Editor {
     this.#finish();
     this.#isLeaving = false;
     await this.goNext();
-    if (!this.signal.aborted) this.#show($("saving").textContent);
+    if (!this.signal.aborted) this.#show(draftFor(this.board.editor.address) ? "Saving…" : $("saving").textContent);
   }
 
   #chooseClass(defect) {
