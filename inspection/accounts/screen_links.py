@@ -7,7 +7,7 @@ from inspection.models import Line, ScreenLink, User
 from .tokens import digest_of
 
 
-def create_screen_link(line: Line, name: str, author: User) -> str:
+def create_screen_link(line: Line, name: str, author: User | None) -> str:
     """Create a link and return its secret, of which only a digest is kept."""
     secret = secrets.token_urlsafe(24)
     line.screen_links.create(name=name, created_by=author, digest=digest_of(secret))

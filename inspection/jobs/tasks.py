@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from celery import shared_task
@@ -21,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 _DELIVERY_SECONDS = 2.0
 _OUTAGE_PAUSE_SECONDS = 1.0
+_live_seconds: deque[float] = deque(maxlen=3)  # that the last live boards took
 _busy = threading.Lock()  # one job at a time, since a job uses every core
 
 
@@ -54,10 +56,12 @@ def run_undelivered(queues: Sequence[str]) -> bool:
 
 def run_live() -> bool:
     """Run the job of a board that a machine is waiting for, beside any other job. Returns whether there was one."""
-    if (job_id := next_live_job()) is None:
+    if (job_id := next_live_job(max(_live_seconds, default=0))) is None:
         return False
+    started = time.monotonic()
     with precedence:
         _run(job_id)
+    _live_seconds.append(time.monotonic() - started)
     return True
 
 

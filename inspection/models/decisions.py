@@ -106,7 +106,7 @@ class ScreenLink(models.Model):
     line = models.ForeignKey(Line, models.CASCADE, related_name="screen_links")
     name = models.CharField(max_length=200)
     digest = models.CharField(max_length=64, unique=True)  # the link itself is shown once and not kept
-    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")  # or the demo
     created_at = models.DateTimeField(auto_now_add=True)
     revoked_at = models.DateTimeField(null=True)
 

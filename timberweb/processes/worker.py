@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from inspection.jobs.heartbeats import BEAT_SECONDS, beat, forget_the_long_silent
+from inspection.jobs.live import yielding_to_live_boards
 from inspection.jobs.periodic import periodic_tasks
 from inspection.jobs.pruning import prune_jobs
 from inspection.jobs.queue import INSPECTION_QUEUE, TRAINING_QUEUE, sweep
@@ -30,7 +31,7 @@ def work(queues: Sequence[str]) -> None:
         warm_up()
         repeat(run_live, _LIVE_PAUSE_SECONDS)
         for task, seconds in (*periodic_tasks.items(), (forget_the_long_silent, 3600), (prune_jobs, _PRUNE_SECONDS)):
-            repeat(task, seconds)
+            repeat(yielding_to_live_boards(task), seconds)
     for upkeep in (sweep, broker.prune, partial(run_undelivered, queues)):
         repeat(upkeep, _SWEEP_SECONDS)
     # The solo pool can run a task twice; threads do not.

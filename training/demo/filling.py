@@ -32,7 +32,7 @@ from training.runs.origins import set_origin
 from training.runs.queueing import create_run
 
 from . import story
-from .wood import MM_PER_PX, WOODS, generate_face
+from .wood import MM_PER_PX, WOODS, generate_board
 
 LINE = "Synthetic line"
 _CLASSES = frozenset({"roller_marks", "other_damage", "crack", "dead_knot", "live_knot"})
@@ -94,10 +94,8 @@ def _make_batch(name: str, species: str, first: int, is_labelled: bool) -> None:
         taken_at = timezone.now() - timedelta(
             story.DAYS + 1, hours=2 * (len(_BATCH_NAMES) * len(WOODS) * len(_SPLITS) - number)
         )
-        for side, face in enumerate(("top", "bottom")):
-            pitch_mm = None if side else _PITCHES_MM[number % len(_PITCHES_MM)]
-            length_mm = _LENGTHS_MM[number % len(_LENGTHS_MM)]
-            pixels, shapes = generate_face(species, length_mm, 2 * number + side, pitch_mm, gouged=number % 11 == 4)
+        pitch_mm, length_mm = _PITCHES_MM[number % len(_PITCHES_MM)], _LENGTHS_MM[number % len(_LENGTHS_MM)]
+        for face, (pixels, shapes) in generate_board(species, length_mm, number, pitch_mm).items():
             slot = Slot("", f"{board}_{face}_1.jpg", board, face, 1)
             (image,) = add_images(batch, read_images([Arrival(slot, partial(jpeg, pixels), taken_at, details)]))
             labels[image.pk] = ImageLabels(image.path, pixels.shape[1::-1], tuple(shapes))

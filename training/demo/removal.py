@@ -9,7 +9,19 @@ from django.db.models import ProtectedError, Q
 from inspection.intake.changes.batch_cameras import INSPECT
 from inspection.intake.changes.erasing import begin_erasing, check_not_pinned
 from inspection.intake.changes.pending_changes import catch_up, complete, schedule
-from inspection.models import Alert, Batch, Board, Evidence, Example, Line, Report, RuleSet, Species, TrainedModel
+from inspection.models import (
+    Alert,
+    Batch,
+    Board,
+    CameraSource,
+    Evidence,
+    Example,
+    Line,
+    Report,
+    RuleSet,
+    Species,
+    TrainedModel,
+)
 from inspection.storage.model_store import damage_model, delete_model
 from training.models import Comparison, Promotion, Run
 
@@ -21,6 +33,7 @@ def remove_demo() -> None:
     real = Batch.objects.filter(synthetic=False, boards__verdict__inspection__model__in=models)
     misjudged = list(real.distinct())
     with transaction.atomic():
+        CameraSource.objects.filter(line__synthetic=True).delete()  # which stops a live demo
         _let_go(models, batches)
         for batch in misjudged:
             schedule(INSPECT, batch, models=[model.pk for model in models])
@@ -56,7 +69,7 @@ def _remove_leftovers(models: Sequence[TrainedModel], batches: Sequence[Batch]) 
     for model in models:
         with suppress(ProtectedError):  # the earlier results of real boards name it
             delete_model(model)
-    Line.objects.filter(pk__in=[batch.line_id for batch in batches], batches=None).delete()
+    Line.objects.filter(Q(pk__in=[batch.line_id for batch in batches]) | Q(synthetic=True), batches=None).delete()
     for species in Species.objects.filter(name__in=[batch.known_species for batch in batches]):
         if not Board.objects.filter(Q(species=species.name) | Q(batch__known_species=species.name)).exists():
             with suppress(ProtectedError):

@@ -14,7 +14,6 @@ from inspection.alerts.incidents import acknowledge, watch_line
 from inspection.analysis.diagnosis import is_same_pitch
 from inspection.analytics.selection import Selection
 from inspection.grading.template import TEMPLATE
-from inspection.grading.verdict import judge
 from inspection.intake.new_boards import line_named
 from inspection.judging.rule_sets import save_rules
 from inspection.judging.verdicts import record_verdict
@@ -27,13 +26,15 @@ from inspection.vision.results import BoardResult, pack
 from .wood import WIDTH_MM
 
 LINE, PRODUCT = "Synthetic saw line", "Synthetic 47 × 150"
+THICKNESS_MM = 47
 USUAL_PITCH_MM, BAD_PITCH_MM = 13.8, 19.0
 DAYS, BOARDS_PER_SHIFT = 14, 36
 _SHIFTS = ("Morning", 6), ("Evening", 14)
 _SUPPLIERS = "Synthetic supplier North", "Synthetic supplier South", "Synthetic supplier East"
 _GOES_BAD, _REPAIRED = timedelta(days=7, hours=9), timedelta(days=11, hours=5)
-_USUAL_SHARES = {"sound": 0.88, "natural": 0.08, "damaged": 0.04, "bad": 0.0}
-_BAD_SHARES = {"sound": 0.48, "natural": 0.05, "damaged": 0.02, "bad": 0.45}
+_USUAL_SHARES = {"sound": 0.96, "damaged": 0.04, "bad": 0.0}
+_BAD_SHARES = {"sound": 0.53, "damaged": 0.02, "bad": 0.45}
+_CHIPS_PRICE = 35  # of a cubic metre
 
 
 @transaction.atomic
@@ -41,9 +42,8 @@ def tell(originals: list[Board]) -> None:
     """Store the two weeks' batches, rollers, alerts and reports, with boards that repeat the originals."""
     line, chance, classes = line_named(LINE), random.Random(0), defect_classes()
     start = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS)
-    bad = _register(line)
-    rule_set = RuleSet.objects.create(name="Synthetic rules", products=[PRODUCT], synthetic=True)
-    rules = save_rules(replace(TEMPLATE, currency=Mill.current().currency), None, rule_set)
+    bad = register_rollers(line)
+    rules = priced_rules()
     samples = [(board, board.verdict.inspection.result) for board in originals if board.verdict]
     kinds = [_kind(result, classes) for _, result in samples]
     for number in range(DAYS * len(_SHIFTS)):
@@ -58,7 +58,7 @@ def tell(originals: list[Board]) -> None:
             (drawn,) = chance.choices(samples, [shares.get(kind, 0) / own.count(kind) + 1e-9 for kind in own])
             board = Board(batch=batch, name=f"SYN{number + 1:02}{place + 1:02}", captured_at=moment)
             board.package, board.position = f"SYN-{number + 1}{'ABC'[3 * place // BOARDS_PER_SHIFT]}", place % 12 + 1
-            _repeat(board, *drawn, rules, classes)
+            repeat_board(board, *drawn, rules, classes)
     bad.log.create(done_at=start + _REPAIRED, note="Worn bearing replaced, and the pressure reset")
     while watch_line(line, start + timedelta(DAYS), replay=True):
         pass
@@ -71,7 +71,17 @@ def tell(originals: list[Board]) -> None:
     issue_pull_list(Selection(batch=worst), None)
 
 
-def _register(line: Line) -> Roller:
+def priced_rules() -> RuleSetVersion:
+    """Return the rules of the synthetic product: the template's grades, with its prices taken as money."""
+    rule_set, is_new = RuleSet.objects.get_or_create(
+        name="Synthetic rules", defaults={"products": [PRODUCT], "synthetic": True}
+    )
+    if is_new:
+        save_rules(replace(TEMPLATE, currency=Mill.current().currency, chips_price=_CHIPS_PRICE), None, rule_set)
+    return rule_set.newest
+
+
+def register_rollers(line: Line) -> Roller:
     """Register the line's rollers, and return the one that goes bad."""
     line.rollers.create(name="Infeed, upper", diameter_mm=158, teeth=36, face="top")
     line.rollers.create(name="Infeed, lower", diameter_mm=158, teeth=36, face="bottom")
@@ -81,8 +91,7 @@ def _register(line: Line) -> Roller:
 def _kind(result: BoardResult, classes: Classes) -> str:
     if any(finding.pitch_mm and is_same_pitch(finding.pitch_mm, BAD_PITCH_MM) for finding in result.findings):
         return "bad"
-    faults = {classes(result.findings[index].defect).kind for index in judge(result, TEMPLATE, classes).faults}
-    return "damaged" if faults - {"natural"} else "natural" if faults else "sound"
+    return "sound" if all(classes(finding.defect).kind == "natural" for finding in result.findings) else "damaged"
 
 
 def _batch(line: Line, like: Batch, shift: str, begins: datetime, supplier: str) -> Batch:
@@ -95,13 +104,13 @@ def _batch(line: Line, like: Batch, shift: str, begins: datetime, supplier: str)
         source="generated",
         synthetic=True,
         width_mm=WIDTH_MM,
-        thickness_mm=47,
+        thickness_mm=THICKNESS_MM,
         **goods,
         **like.cameras,
     )
 
 
-def _repeat(board: Board, original: Board, result: BoardResult, rules: RuleSetVersion, classes: Classes) -> None:
+def repeat_board(board: Board, original: Board, result: BoardResult, rules: RuleSetVersion, classes: Classes) -> None:
     """Save a board as a copy of an original, with its images and result, and judge it."""
     assert original.verdict
     board.split, board.signature = original.split, original.signature

@@ -11,6 +11,7 @@ from inspection.vision.geometry import Affine, Shape, corners
 MM_PER_PX = 0.6
 WIDTH_MM = 150
 _END_MM, _SIDE_MM = 40, 12  # of belt around the board
+_KNOTTINESS = 1.0, 1.4, 0.55, 1.9, 0.8, 1.2, 0.5, 1.6  # so that the boards spread over the grades
 _BELT = 24, 22, 18
 _TO_PX = Affine.shift(_END_MM, _SIDE_MM).then(Affine.scale(1 / MM_PER_PX, 1 / MM_PER_PX))
 
@@ -59,13 +60,21 @@ class _Canvas:
 
 
 def generate_face(
-    species: str, length_mm: float, seed: int, pitch_mm: float | None = None, gouged: bool = False
+    species: str,
+    length_mm: float,
+    seed: int,
+    pitch_mm: float | None = None,
+    gouged: bool = False,
+    knottiness: float = 1.0,
 ) -> tuple[Pixels, list[Shape]]:
-    """Return a synthetic face, and its labels in its pixels. A pitch gives it a run of roller marks."""
+    """Return a synthetic face, and its labels in its pixels. A pitch gives it a run of roller marks.
+
+    `knottiness` scales the size of its knots, as between the butt and the top of a tree.
+    """
     wood, random = WOODS[species], np.random.default_rng(seed)
-    canvas = _Canvas(length_mm, random)
+    canvas, knot_mm = _Canvas(length_mm, random), wood.knot_mm * knottiness
     knots = [
-        (x + random.uniform(-40, 40), random.uniform(20, WIDTH_MM - 20), wood.knot_mm * random.uniform(0.35, 0.65))
+        (x + random.uniform(-40, 40), random.uniform(20, WIDTH_MM - 20), knot_mm * random.uniform(0.35, 0.65))
         for x in np.linspace(120, length_mm - 120, max(1, round(wood.knots_per_m * length_mm / 1000)))
     ]
     pixels = _grain(canvas, wood, knots)
@@ -81,6 +90,17 @@ def generate_face(
     pixels *= canvas.light[..., None]
     pixels[~((canvas.x > 0) & (canvas.x < length_mm) & (canvas.y > 0) & (canvas.y < WIDTH_MM))] = _BELT
     return pixels.clip(0, 255).astype(np.uint8), canvas.shapes
+
+
+def generate_board(
+    species: str, length_mm: float, number: int, pitch_mm: float | None = None
+) -> dict[str, tuple[Pixels, list[Shape]]]:
+    """Return both faces of a board. Its number chooses its knots, and whether it is gouged. Marks are on its top."""
+    knottiness, gouged = _KNOTTINESS[number % len(_KNOTTINESS)], number % 11 == 4
+    return {
+        "top": generate_face(species, length_mm, 2 * number, pitch_mm, gouged, knottiness),
+        "bottom": generate_face(species, length_mm, 2 * number + 1, None, gouged, knottiness),
+    }
 
 
 def _grain(canvas: _Canvas, wood: Wood, knots: list[tuple[float, float, float]]) -> Plane:

@@ -49,7 +49,7 @@ class Watcher:
 
     def __init__(self, watch_id: int) -> None:
         self._watch_id = watch_id
-        self._row = Watch.objects.select_related("line__output").filter(pk=watch_id, paused=False)
+        self._watch: Watch | None = None
         self._scan: FolderScan | None = None
         self._settings: object = None
         self._boards: list[BoardFiles] = []  # of the pending files, oldest first
@@ -66,10 +66,7 @@ class Watcher:
 
     def take_turn(self) -> bool:
         """Scan once, take the boards that are ready, oldest first, and return whether there were any."""
-        watch = self._row.first()
-        output = getattr(watch.line, "output", None) if watch else None
-        self._deadline_seconds = output.deadline_ms / 1000 if output and output.is_on else None
-        if watch is None:
+        if (watch := self._current_watch()) is None:
             return False
         settings = watch.folder, watch.line.name_pattern, watch.ignore_before
         if self._scan is None or self._settings != settings:
@@ -104,6 +101,15 @@ class Watcher:
             self._report(watch, problems)
         return taken > 0
 
+    def _current_watch(self) -> Watch | None:
+        """Return the folder's settings, unless it is paused. Between two scans of a live line, they are not read."""
+        if self._deadline_seconds is None or time.monotonic() >= self._next_scan:
+            rows = Watch.objects.select_related("line__output")
+            self._watch = rows.filter(pk=self._watch_id, paused=False).first()
+            output = getattr(self._watch.line, "output", None) if self._watch else None
+            self._deadline_seconds = output.deadline_ms / 1000 if output and output.is_on else None
+        return self._watch
+
     def _report(self, watch: Watch, problems: list[str]) -> None:
         now = timezone.now()
         backlog = len(self._scan.pending) if self._scan else 0
@@ -114,7 +120,7 @@ class Watcher:
         has_other_backlog = backlog != watch.backlog and not self._deadline_seconds  # no live board waits for that
         if not is_fresh or has_other_backlog or problem != watch.problem:
             Watch.objects.filter(pk=watch.pk).update(scanned_at=now, backlog=backlog, problem=problem)
-            watch.problem = problem
+            watch.scanned_at, watch.problem = now, problem
 
     def _scan_folder(self, watch: Watch, scan: FolderScan) -> None:
         started, spent = time.monotonic(), time.thread_time()

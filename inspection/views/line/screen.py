@@ -16,6 +16,7 @@ from inspection.analytics import live_line
 from inspection.decisions.status import trouble_of
 from inspection.jobs.heartbeats import living_roles
 from inspection.mill.shifts import shift_at
+from inspection.mill.source_health import sources_with_problems
 from inspection.models import Board, Line, Output, ScreenLink, Watch
 from inspection.storage import pictures
 from inspection.views.questions import ask_first
@@ -81,6 +82,8 @@ def _troubles(line: Line) -> list[str]:
     watch = Watch.objects.filter(line=line, paused=False).first()
     if watch and (watch.problem or "watcher" not in alive):
         troubles.append("Pictures are not coming in")
+    sources = sources_with_problems(line.camera_sources.all())
+    troubles += [f"The {source.face} camera gives no boards" for source, problem in sources if problem]
     return troubles
 
 

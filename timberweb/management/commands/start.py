@@ -1,5 +1,6 @@
 """The command that runs one role in this process, or several as supervised children."""
 
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -13,6 +14,8 @@ from timberweb.processes.periodic import repeat
 ROLES = "web", "worker", "trainer", "watcher", "sender"
 _WORKER_QUEUES = INSPECTION_QUEUE, PATCHES_QUEUE
 _CLOCK_SECONDS = 10
+# A live board takes Python's lock hundreds of times, and by default a busy thread would keep it waiting 5 ms each time.
+_SWITCH_SECONDS = 0.0005
 
 
 class Command(BaseCommand):
@@ -55,6 +58,7 @@ class Command(BaseCommand):
 
 def _run_role(role: str, host: str, port: int, queue: str | None) -> None:
     machines.release_locks_when_silent(is_worker=role in ("worker", "trainer"))
+    sys.setswitchinterval(_SWITCH_SECONDS)
     repeat(clock.set_by_database, _CLOCK_SECONDS)
     if role == "web":
         web.serve(host, port)
