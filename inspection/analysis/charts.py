@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 HEIGHT, TOP, BOTTOM = 196, 18, 172
 _LEAST_PLACES = 6  # so that one period does not fill the chart
-_MOST_LABELS = 5
+_MOST_LABELS = 6
+_LABEL_STEPS = 1, 2, 3, 4, 8, 12, 24  # which suit quarters and hours
 _MOST_STEPS = 5
 _LEAST_HEIGHT = 1.0  # so that a value of zero still shows
 _LEAST_RADIUS, _MOST_RADIUS = 1.5, 7.0
@@ -150,7 +151,8 @@ class _Axes:
 
     def ticks(self, write: Write, events: Placed) -> tuple[list[tuple[float, str]], ...]:
         """Return the ticks of both axes, and the places of events that are counted in columns."""
-        every = math.ceil(max(len(self._readings), _LEAST_PLACES) / _MOST_LABELS)
+        least = math.ceil(max(len(self._readings), _LEAST_PLACES) / _MOST_LABELS)
+        every = next((step for step in _LABEL_STEPS if step >= least), least)
         labels = [(round(self.step * (index + 0.5), 2), one.label) for index, one in enumerate(self._readings)]
         return (
             [label for label in labels[::every] if label[0] < _LAST_LABEL_PERCENT],

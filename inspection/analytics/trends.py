@@ -14,8 +14,6 @@ from .selection import IS_JUDGED, Selection
 from .tally import TallyPart
 from .totals import Totals
 
-_MOST_PERIODS = 72
-
 
 def _midnight(local: datetime, days_back: int = 0) -> datetime:
     return datetime.combine(local.date() - timedelta(days_back), time(), local.tzinfo)
@@ -29,6 +27,7 @@ class Unit:
     longest: timedelta
     label: str
     floor: Callable[[datetime], datetime]  # by the mill's clock
+    most: int = 72  # columns in one chart
 
     def start(self, moment: datetime) -> datetime:
         """Return the start of the column that holds that moment."""
@@ -36,7 +35,7 @@ class Unit:
 
 
 _UNITS = (
-    Unit("quarter of an hour", timedelta(minutes=15), "%H:%M", lambda local: local),
+    Unit("quarter of an hour", timedelta(minutes=15), "%H:%M", lambda local: local, most=36),
     Unit("hour", timedelta(hours=1), "%a %H:%M", lambda local: local.replace(minute=0)),
     Unit("day", timedelta(hours=25), "%d %b", _midnight),
     Unit("week", timedelta(days=7, hours=1), "%d %b", lambda local: _midnight(local, local.weekday())),
@@ -84,7 +83,7 @@ def trend(query: BoardQuery) -> Trend:
     if not times:
         return Trend(_UNITS[0], [])
     first, last = map(quarter_of, times)
-    unit = next((unit for unit in _UNITS if last - first < _MOST_PERIODS * unit.longest), _UNITS[-1])
+    unit = next((unit for unit in _UNITS if last - first < unit.most * unit.longest), _UNITS[-1])
     edges = [unit.start(first)]
     while edges[-1] <= last:
         edges.append(unit.start(edges[-1] + unit.longest))

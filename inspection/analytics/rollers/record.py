@@ -10,13 +10,14 @@ from inspection.analysis.charts import Chart, as_amount, dot_chart
 from inspection.analysis.diagnosis import SHOWN_STRENGTH
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.selection import Selection
-from inspection.analytics.shift_figures import ShiftFigures
+from inspection.analytics.shift_figures import USUAL_SHIFT, ShiftFigures
 from inspection.analytics.sums.marks import stronger_than
 from inspection.analytics.time_charts import Events, cost_chart, placed, reading, share_chart
 from inspection.analytics.totals import Cost, Totals, added
 from inspection.analytics.trends import Trend, trend
 from inspection.mill.grades import strength_limits
 from inspection.models import Maintenance, Roller, Summary
+from inspection.models.changes import QUARTER, quarter_of
 
 from .mark_sums import MarkRows, MarkSums
 from .sources import COMPARED, MarkSource
@@ -30,20 +31,28 @@ class Saving:
     boards_a_shift: float
     cost: Cost  # in that time,
     line: Totals  # of these boards
+    lately: Cost | None  # the same for its last hours alone, if it goes on and is older than those
     is_over: bool  # the marks have stopped, so it is what a repair has saved
 
 
 def saving(query: BoardQuery, source: MarkSource) -> Saving | None:
     """Return what a repair saves in a shift, going by the source's latest spell. `query` has that source chosen."""
     output, spell = query.but(source=""), source.spell
-    cost, line, times = source.cost, output.totals, output.tally.times
-    if spell is None or times is None or not line.judged:
+    times = output.tally.times
+    if spell is None or times is None or not output.totals.judged:
         return None
-    if spell.is_onset or spell.end:
-        edges = [spell.start if spell.is_onset else query.scope.since, spell.end or query.scope.until]
-        cost, line = MarkRows(query).by_time(edges)[0].cost, output.tally.by_time(edges)[0]
+    start, end = spell.start if spell.is_onset else query.scope.since, spell.end or query.scope.until
+    recent = quarter_of(times[1]) + QUARTER - USUAL_SHIFT
+    edges = [start, recent, end] if max(start, times[0]) < recent and spell.end is None else [start, end]
+    costs, lines = [one.cost for one in MarkRows(query).by_time(edges)], output.tally.by_time(edges)
     boards_a_shift = output.totals.judged / ShiftFigures(output).worked()
-    return Saving(cost.times(boards_a_shift / (line.judged or 1)), boards_a_shift, cost, line, spell.end is not None)
+
+    def a_shift(cost: Cost, line: Totals) -> Cost:
+        return cost.times(boards_a_shift / (line.judged or 1))
+
+    cost, line = sum(costs, Cost()), added(lines)
+    lately = a_shift(costs[-1], lines[-1]) if len(lines) > 1 and lines[-1].judged else None
+    return Saving(a_shift(cost, line), boards_a_shift, cost, line, lately, spell.end is not None)
 
 
 def source_charts(query: BoardQuery, source: MarkSource, currency: str, events: Events) -> list[Chart]:

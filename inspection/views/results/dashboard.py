@@ -12,6 +12,7 @@ from inspection.analytics.overview import COMPARED, LEADING_SOURCES, Overview, l
 from inspection.analytics.rollers.mark_sums import damage_by_cell
 from inspection.analytics.totals import Totals
 from inspection.models import Batch
+from inspection.units import time_span
 from inspection.views.users import signed_in
 
 from .filters import changed_query, compared_by, filter_context
@@ -33,6 +34,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "overview": shown,
         "headlines": headlines(shown, before),
         "earlier": earlier,
+        "earlier_time": earlier and time_span(earlier.since, earlier.until),
         "before": before,
         "causes": shown.causes,
         "sources": shown.sources[:LEADING_SOURCES],
