@@ -26,7 +26,7 @@ class GivenBoard:
     """A board that `inspect` is to inspect."""
 
     files: BoardFiles
-    camera_faults: tuple[ReviewReason, ...] = ()
+    camera_faults: tuple[ReviewReason, ...] | None = None
     facts: Mapping[str, object] = field(default_factory=dict)  # further keys of its record
 
 

@@ -17,7 +17,7 @@ from inspection.vision.image_files.naming import BoardFiles, Slot, in_order, mis
 from inspection.vision.imaging.camera import CameraSetup
 from inspection.vision.imaging.correction import read_corrections
 from inspection.vision.pipeline import InspectionRequest
-from inspection.vision.reasons import Code, ReviewReason
+from inspection.vision.reasons import Code
 
 from .changes import NotingChanges, NotingUpdates, Summed, SummedRow, note_span
 from .lines import Cameras, Goods, Line, Scaled
@@ -174,7 +174,8 @@ class Board(Scaled, SummedRow):
     def inspection_request(self) -> InspectionRequest:
         length_mm = self.declared_length_mm or self.batch.length_mm
         images = self.images.all()
-        faults = tuple(reason for image in images for reason in image.camera_faults)
+        noted = [(image.face, image.details["camera_faults"]) for image in images if "camera_faults" in image.details]
+        faults = tuple(fault_reason(Code[name], face) for face, names in noted for name in names) if noted else None
         return InspectionRequest(
             self._files_of(images), self.setup, length_mm, self.batch.width_mm, camera_faults=faults
         )
@@ -243,11 +244,6 @@ class Image(Summed):
     @property
     def slot(self) -> Slot:
         return Slot(str(self.pk), self.path, self.board_name, self.face, self.number)
-
-    @property
-    def camera_faults(self) -> list[ReviewReason]:
-        """What went wrong while this image was cut out of a camera's frames or video."""
-        return [fault_reason(Code[name], self.face) for name in self.details.get("camera_faults", ())]
 
 
 def intact(board: str = "pk") -> models.Q:

@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from inspection.vision.calibration.known_woods import unfamiliar_reasons
 from inspection.vision.consistency.declared_size import with_declared_size
 from inspection.vision.consistency.face_direction import reversed_face_reasons
+from inspection.vision.continuous.faces import unmeasured_end_reasons
 from inspection.vision.defects.findings import find, find_anomaly
 from inspection.vision.image_files.decode import decode_for_inspection
 from inspection.vision.image_files.file_kinds import UnreadableImage
@@ -45,7 +46,8 @@ class InspectionRequest:
     length_mm: float | None = None
     width_mm: float | None = None
     species_deadline: float | None = None  # as `time.time` gives it; a species in doubt is read no longer than this
-    camera_faults: tuple[ReviewReason, ...] = ()  # what went wrong while it passed, which its images may not show
+    # If its faces were cut out of frames or video: what went wrong while it passed, which its images may not show.
+    camera_faults: tuple[ReviewReason, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -181,9 +183,11 @@ def _load_picture(slot: Slot, read: Reader, camera_white: int | None) -> Picture
 def combine(request: InspectionRequest, parts: list[FaceOutcome], poll: Poll | None) -> Outcome:
     """Put the outcomes of a board's faces together, name its species, and check it against its declared size."""
     faces = tuple(part.face for part in parts if part.face)
-    reasons = [*request.camera_faults, *(reason for part in parts for reason in part.review_reasons)]
+    reasons = [*(request.camera_faults or ()), *(reason for part in parts for reason in part.review_reasons)]
     if not request.setup.has_scale:
         reasons.append(NO_SCALE)
+    if request.camera_faults is not None and not reasons:
+        reasons += unmeasured_end_reasons(faces)
     findings = tuple(finding for part in parts for finding in part.findings)
     reasons = reasons or [*_board_reasons(parts, faces), *reversed_face_reasons(faces_and_edges(faces)[0], findings)]
     if poll:

@@ -15,12 +15,11 @@ from inspection.vision.image_files.file_kinds import MAX_PIXELS
 from inspection.vision.reasons import Code
 
 from .belt import Belt, Column
-from .faces import LONGEST_BOARD_MM, Passing, Place, SeenFace, Slice
+from .faces import LONGEST_BOARD_MM, MARGIN_MM, Passing, Place, SeenFace, Slice
 
 SHORTEST_GAP_MM = 6
 SHORTEST_BOARD_MM = 200
 _STEP_MM = 2.0
-_MARGIN_MM = 12  # of belt is kept at each end of a board; chips in a longer stretch could pass for splinters
 _LOOK_BACK_MM = 700  # for the dark start of a board
 _STEADY_MM = 500  # something dark that keeps its edges for so long is a board
 _SHORTEST_STUMP_MM = 10  # of a board that was only partly seen
@@ -54,7 +53,7 @@ class BoardCutter:
         """`is_in_board` says that any wood at the strip's start belongs to a board that has been given out."""
         self.belt, self._mm = belt, belt.scale.along
         self._step = max(1, round(_STEP_MM / self._mm))
-        self._longest = min(self._px(LONGEST_BOARD_MM), MAX_PIXELS // belt.height_px - 4 * self._px(_MARGIN_MM))
+        self._longest = min(self._px(LONGEST_BOARD_MM), MAX_PIXELS // belt.height_px - 4 * self._px(MARGIN_MM))
         self._slices: deque[tuple[int, Slice]] = deque()  # each with its first column
         self._unread: list[np.ndarray] = []
         self._fed = self._next = 0  # the number of columns so far, and the next to be looked at
@@ -149,7 +148,7 @@ class BoardCutter:
         is_dark_board = (x - self._steady_since) * self._mm >= _STEADY_MM and column.dim < len(self.belt.rows)
         if not (column.wood or is_dark_board):
             self._idle.append(column)
-            if self._ended and (x - self._ended.end) * self._mm >= _MARGIN_MM:
+            if self._ended and (x - self._ended.end) * self._mm >= MARGIN_MM:
                 self._give_ended(x)
             return
         start = x
@@ -210,7 +209,7 @@ class BoardCutter:
         is_sliver = width_mm < _SLIVER_WIDTH_MM and length_mm < _SLIVER_LENGTH_MM
         if is_sliver or length_mm < (_SHORTEST_STUMP_MM if board.faults else SHORTEST_BOARD_MM):
             return False
-        margin = self._px(_MARGIN_MM)
+        margin = self._px(MARGIN_MM)
         first = max(board.start - margin, min(self._last_end, board.start), self._slices[0][0])
         last = min(board.end + margin, max(until, board.end))
         parts = [part.pixels[:, max(0, first - x) : last - x] for x, part in self._slices if x < last]
@@ -235,7 +234,7 @@ class BoardCutter:
     def _forget(self) -> None:
         board = self._board
         needed = board.start if board and not board.is_given_out else self._next - self._px(_LOOK_BACK_MM)
-        while len(self._slices) > 1 and self._slices[1][0] <= needed - self._px(_MARGIN_MM) - self._step:
+        while len(self._slices) > 1 and self._slices[1][0] <= needed - self._px(MARGIN_MM) - self._step:
             self._slices.popleft()
 
 

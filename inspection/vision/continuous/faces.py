@@ -1,15 +1,20 @@
 """These are the values that pass through this package: frames come in, and the faces of boards come out."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 import simplejpeg
 
 from inspection.vision.arrays import Pixels
 from inspection.vision.imaging.camera import Axis, CameraSetup, Scale
 from inspection.vision.reasons import Code, ReviewReason
+from inspection.vision.results import Face
 
 LONGEST_BOARD_MM = 13_000
+MARGIN_MM = 12  # of belt is kept at each end of a board; chips in a longer stretch could pass for splinters
+_MOST_UNMEASURED_MM = 50  # less than this may be a chip that touches the board, or a slanted end
 _USUAL_VIEW_MM = 200  # across the belt; this sizes the search for boards when no scale is known
 _VIEW_IN_BOARD_WIDTHS = 1.25
 _JPEG_QUALITY, _JPEG_LONGEST_PX = 95, 65_500
@@ -94,6 +99,17 @@ def turned(pixels: Pixels, along: Axis) -> Pixels:
 def fault_reason(code: Code, face: str) -> ReviewReason:
     """Make the review reason for something that went wrong while a camera saw this face."""
     return ReviewReason(code, _FAULT_TEXTS[code].format(face=face), face)
+
+
+def unmeasured_end_reasons(faces: Iterable[Face]) -> Iterator[ReviewReason]:
+    """Yield a reason for each cut-out face that is much shorter than its picture, since an end was taken for belt."""
+    for face in faces:
+        for image in face.images:
+            width, height = image.width_px, image.height_px
+            middles = image.to_mm.apply([(0, height / 2), (width, height / 2), (width / 2, 0), (width / 2, height)])
+            if (left_out_mm := np.ptp(middles[:, 0]) - face.length_mm - 2 * MARGIN_MM) > _MOST_UNMEASURED_MM:
+                text = f"About {left_out_mm:.0f} mm at an end of the {face.name} face is too dark to be judged."
+                yield ReviewReason(Code.PARTLY_SEEN, text, face.name)
 
 
 def working_scale(setup: CameraSetup, face: str, height_px: int) -> Scale:
