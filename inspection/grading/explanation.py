@@ -118,6 +118,11 @@ def unchecked(
     sentences = [f"Not photographed: {listed(unseen)}."] if unseen and result.faces else []
     if found_classes is not None and (lacking := unfound_classes(rules, found_classes)):
         sentences.append(f"Not looked for: {listed([classes(name).title.lower() for name in lacking])}.")
+    missing_wood = {finding.defect for finding in result.findings}.intersection(MEASURED_CLASSES)
+    if unlimited := sorted(missing_wood.difference(rules.limited_classes)):
+        sentences.append(
+            f"Found, but no grade limits it: {listed([classes(name).title.lower() for name in unlimited])}."
+        )
     if rules.divert_under_width_mm is not None and not declared.width_mm:
         sentences.append("The width was not checked, since none is declared.")
     if rules.divert_wrong_species and not (declared.species and result.species and result.species.name):

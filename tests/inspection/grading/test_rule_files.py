@@ -6,6 +6,7 @@ import pytest
 
 from inspection.grading.rule_files import BadRules, read_rules, to_document, write_rules
 from inspection.grading.template import TEMPLATE
+from tests.installation import ROOT
 
 from .test_solving import some_rules
 
@@ -71,3 +72,8 @@ def test_a_fault_is_named_with_its_file_and_place(change, message):
 def test_a_file_that_is_not_json_is_refused(content, message):
     with pytest.raises(BadRules, match=message):
         read_rules(content, "rules.json")
+
+
+def test_the_example_in_the_manual_is_a_rule_set():
+    example = (ROOT / "docs/commands.md").read_text("utf-8").split("### Rule set files")[1].split("```")[1]
+    assert len(read_rules(example.removeprefix("json").encode(), "commands.md").rules.grades) == 2

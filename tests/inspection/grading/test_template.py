@@ -145,6 +145,12 @@ def test_what_was_not_checked_is_said():
     assert unchecked(board(faces=["top", "bottom", "edge1", "edge2"]), TEMPLATE, TEMPLATE.limited_classes) == []
 
 
+def test_missing_wood_that_the_rules_forget_is_pointed_out():
+    forgetful = replace(TEMPLATE, grades=(replace(TEMPLATE.grades[0], limits=()),))
+    said = unchecked(board(found("open_split", 0, 500, 5)), forgetful, None)
+    assert said[-1] == "Found, but no grade limits it: open split."
+
+
 def test_a_cause_costs_only_what_the_board_would_gain_without_it():
     result = board(found("dead_knot", 2400, 30), found("roller_marks", 1000, 3000, 40, strength=4), *knots(1))
     values = solutions_without(result.extents, TEMPLATE, [set(), {0}, {1}, {0, 1}]).value / 4.8
