@@ -29,7 +29,7 @@ def test_every_example_in_the_manual(served, tmp_path):
     installation, token = served
     write(tmp_path, six_files("B001", marks_mm=(2200, 2500)) | six_files("B002"))
     environment = {"PATH": os.environ["PATH"], "TIMBERWEB": installation.url, "TOKEN": token}
-    waited, queued, polled, trimmed, marks, *lists = (
+    waited, queued, polled, trimmed, marks, *lists, figures, tally = (
         json.loads(subprocess.check_output(["sh", "-c", example], cwd=tmp_path, env=environment))
         for example in EXAMPLES
     )
@@ -37,6 +37,7 @@ def test_every_example_in_the_manual(served, tmp_path):
     assert [board["board"] for board in trimmed["results"]] == ["B001"]
     assert [finding["class"] for finding in marks["results"]] == ["roller_marks"]
     assert [len(page["results"]) for page in lists] == [1, 1, 0]
+    assert (figures["judged"], sum(row["pieces"] for row in tally["rows"])) == (2, 2)
 
 
 def test_schemathesis_finds_no_server_error(served, tmp_path):
