@@ -73,6 +73,13 @@ def addresses():
             f"/boards?{source}&{query}"
             for query in ("verdict=trim", "reason=roller_marks", "name=77", f"verdict=accept&{period}")
         ],
+        "board list, sorted": [
+            f"/boards?view=table&sort={order}&{query}"
+            for order in ("-time", "name", "grade", "-value")
+            for query in ("", "line=2", "verdict=reject", f"batch={shift.pk}")
+        ],
+        "board page, in a sorted list": [f"/boards/{count}?sort={order}" for order in ("-time", "name", "-value")],
+        "packages, and one package": ["/packages", f"/packages/show?name={middle.package}"],
         "board page": [f"/boards/{pk}" for pk in ids],
         "board page, in a filtered list": [f"/boards/{middle.pk}?{query}" for query in filters],
         "batches, and a shift's batch": ["/batches", "/batches?page=9", f"{shift.get_absolute_url()}?page=2000"],

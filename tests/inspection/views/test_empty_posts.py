@@ -10,6 +10,7 @@ from django.urls import reverse
 from inspection.accounts.tokens import create_token
 from inspection.api.access import takes_token
 from inspection.models import Alert, Board, DefectClass, Destination, Example, Line, Report, Roller, TrainedModel, User
+from inspection.packages.assigning import assign_package
 from tests import boards
 from tests.actions import upload, work
 from tests.inspection.mill import MONDAY
@@ -21,6 +22,7 @@ from training.models import Run
 # The table whose id an address takes, where the name of the part does not say it.
 TABLES = {
     "rule_set": "RuleSet",
+    "assignment": "PackageAssignment",
     "entry": "Maintenance",
     "model": "TrainedModel",
     "revision": "LabelRevision",
@@ -43,6 +45,7 @@ def one_of_everything(manager):
     Destination.objects.create(address="eero@example.com")
     Example.objects.create(defect=DefectClass.objects.first(), jpeg=b"")
     Report.objects.create(kind="claim", subject="Acme", pdf=b"")
+    assign_package("P1", [board.pk], User.objects.get())
     create_token("Sorter", User.objects.get())
 
 
