@@ -5,11 +5,11 @@
 import { isPoll } from "./polling.js";
 
 const { htmx, Idiomorph } = window;
-const typedIn = new WeakSet();
+const typedIn = new WeakSet(); // forms that a poll leaves alone, and fields that have no form
 const ended = new WeakSet();
 let isPolled = false;
 
-document.addEventListener("input", ({ target }) => target.form && typedIn.add(target.form));
+document.addEventListener("input", ({ target }) => typedIn.add(target.form ?? target));
 for (const type of ["submit", "reset"]) document.addEventListener(type, ({ target }) => typedIn.delete(target));
 
 const callbacks = {
@@ -25,7 +25,7 @@ htmx.defineExtension("morph", {
   isInlineSwap: (style) => style === "morph",
   handleSwap(style, target, fragment) {
     if (style !== "morph") return false;
-    return Idiomorph.morph(target, fragment.children, { ignoreActiveValue: isPolled, callbacks });
+    return Idiomorph.morph(target, fragment.children, { callbacks });
   },
 });
 
