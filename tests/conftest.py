@@ -25,6 +25,7 @@ _LONGEST = "commands/test_servers", "browser/", "training/", "commands/", "intak
 # Their time goes into pictures and other programs, so they are not repeated on PostgreSQL.
 _ON_SQLITE_ONLY = (
     "alerts/test_secure_deliveries",
+    "browser/",
     "intake/test_calibration",
     "intake/test_every_channel",
     "intake/test_face_directions",

@@ -56,9 +56,10 @@ def find_pages(client, *further):
         if parts.netloc or "." in parts.path or not parts.path.startswith("/"):
             continue
         view = frozenset(pair for pair in parts.query.split("&") if pair.partition("=")[0] in _OTHER_VIEWS)
-        if (key := (resolve(parts.path).url_name, view)) in seen and address not in further:
+        key = resolve(parts.path).url_name, view
+        if address in seen or (key in seen and address not in further):
             continue
-        seen.add(key)
+        seen |= {key, address}
         response = client.get(address)
         if response.status_code == 200 and response["Content-Type"].startswith("text/html"):
             pages[address] = response
