@@ -2,10 +2,25 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
-from inspection.models import Alert, Batch, Board, Image, Maintenance, Report, Roller, Species, TrainedModel
+from inspection.intake.sources.line_reading import LineReader
+from inspection.jobs.heartbeats import beat
+from inspection.models import (
+    Alert,
+    Batch,
+    Board,
+    Image,
+    Line,
+    Maintenance,
+    Output,
+    Report,
+    Roller,
+    Species,
+    TrainedModel,
+)
 from tests import boards
 from tests.actions import upload, work
-from training.demo import filling, story
+from tests.installation import wait_for
+from training.demo import filling, live, story
 from training.models import Comparison, Run
 
 
@@ -50,3 +65,34 @@ def test_the_demo_fills_every_page_and_goes_in_one_step(
     assert b"synthetic" not in manager.get("/batches").content
     with pytest.raises(CommandError, match="has real boards"):
         call_command("demo")
+
+
+def test_the_live_demo_carries_frames_to_its_own_stand_in(transactional_db, client, monkeypatch):
+    for name, value in {
+        "_LENGTHS_MM": (1900,),
+        "_FIRST_BOARDS": 1,
+        "_EARLIER_BOARDS": 2,
+        "_DEADLINE_MS": 50_000,
+    }.items():
+        monkeypatch.setattr(live, name, value)
+    monkeypatch.setattr(live, "BOARDS_A_MINUTE", 600)
+    turns = []  # the test takes them, since threads cannot share its database
+    monkeypatch.setattr(live, "_repeat", lambda take_turn, stopping: turns.append(take_turn))
+    with live.live_line() as secret:
+        line = Line.objects.get()
+        send, carry = sorted(wait_for(lambda: len(turns) == 2 and turns), key=lambda turn: "Belt" in repr(turn))
+        for role in ("worker", "watcher"):
+            beat(role)
+        reader = LineReader(line.pk)
+        reader.take_turn()
+        assert carry() and carry()
+        wait_for(lambda: reader.take_turn() and line.decisions.exists())
+        reader.stop()
+        work()
+        wait_for(lambda: send() and line.decisions.filter(state="sent").exists())
+        first = line.decisions.earliest("id")
+        assert (first.fallback, first.cuts[0]["end_mm"] - first.cuts[0]["start_mm"]) == (0, 1800)
+        assert f"Bin {first.bin}" in client.get(f"/screen/{secret}").content.decode()
+    assert (Output.objects.get().is_on, Batch.objects.filter(synthetic=False).exists()) == (False, False)
+    call_command("demo", "--remove")
+    assert not Line.objects.exists()

@@ -1,5 +1,6 @@
 """Generate the face of a board: a plane sawn through a log's growth rings, with knots, cracks and damage."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,9 +12,11 @@ from inspection.vision.geometry import Affine, Shape, corners
 MM_PER_PX = 0.6
 WIDTH_MM = 150
 _END_MM, _SIDE_MM = 40, 12  # of belt around the board
-_KNOTTINESS = 1.0, 1.4, 0.55, 1.9, 0.8, 1.2, 0.5, 1.6  # so that the boards spread over the grades
+_KNOTTINESS = 1.0, 1.2, 0.4, 1.7, 0.7, 1.05, 0.6, 1.4  # so that the boards spread over the grades
 _BELT = 24, 22, 18
 _TO_PX = Affine.shift(_END_MM, _SIDE_MM).then(Affine.scale(1 / MM_PER_PX, 1 / MM_PER_PX))
+
+Knot = tuple[float, float, float]  # its place along and across the board, and its radius
 
 
 @dataclass(frozen=True)
@@ -65,16 +68,16 @@ def generate_face(
     seed: int,
     pitch_mm: float | None = None,
     gouged: bool = False,
-    knottiness: float = 1.0,
+    knots: Sequence[Knot] = (),
 ) -> tuple[Pixels, list[Shape]]:
     """Return a synthetic face, and its labels in its pixels. A pitch gives it a run of roller marks.
 
-    `knottiness` scales the size of its knots, as between the butt and the top of a tree.
+    Unless its knots are given, it has the usual ones of its species.
     """
     wood, random = WOODS[species], np.random.default_rng(seed)
-    canvas, knot_mm = _Canvas(length_mm, random), wood.knot_mm * knottiness
-    knots = [
-        (x + random.uniform(-40, 40), random.uniform(20, WIDTH_MM - 20), knot_mm * random.uniform(0.35, 0.65))
+    canvas = _Canvas(length_mm, random)
+    knots = knots or [
+        (x + random.uniform(-40, 40), random.uniform(20, WIDTH_MM - 20), wood.knot_mm * random.uniform(0.35, 0.65))
         for x in np.linspace(120, length_mm - 120, max(1, round(wood.knots_per_m * length_mm / 1000)))
     ]
     pixels = _grain(canvas, wood, knots)
@@ -95,15 +98,22 @@ def generate_face(
 def generate_board(
     species: str, length_mm: float, number: int, pitch_mm: float | None = None
 ) -> dict[str, tuple[Pixels, list[Shape]]]:
-    """Return both faces of a board. Its number chooses its knots, and whether it is gouged. Marks are on its top."""
-    knottiness, gouged = _KNOTTINESS[number % len(_KNOTTINESS)], number % 11 == 4
+    """Return both faces of a board. Its number chooses its knots, and whether it is gouged. Damage is on its top."""
+    wood, random = WOODS[species], np.random.default_rng([number, 0])
+    knot_mm, step_mm = wood.knot_mm * _KNOTTINESS[number % len(_KNOTTINESS)], 1000 / wood.knots_per_m
+    # Knots go through the board. At even steps, they would also match with one face turned end for end.
+    places = np.cumsum(step_mm * random.uniform(0.5, 1.6, round(2 * length_mm / step_mm) + 1)) - 0.3 * step_mm
+    knots = [
+        (x, random.uniform(30, WIDTH_MM - 30), knot_mm * random.uniform(0.35, 0.65))
+        for x in places[places < length_mm - 100]
+    ]
     return {
-        "top": generate_face(species, length_mm, 2 * number, pitch_mm, gouged, knottiness),
-        "bottom": generate_face(species, length_mm, 2 * number + 1, None, gouged, knottiness),
+        "top": generate_face(species, length_mm, 2 * number, pitch_mm, number % 11 == 4, knots),
+        "bottom": generate_face(species, length_mm, 2 * number + 1, knots=knots),
     }
 
 
-def _grain(canvas: _Canvas, wood: Wood, knots: list[tuple[float, float, float]]) -> Plane:
+def _grain(canvas: _Canvas, wood: Wood, knots: Sequence[Knot]) -> Plane:
     random = canvas.random
     depth = random.uniform(15, 60) + 0.006 * canvas.x  # below the face, the pith drifts away as the log tapers
     radius = np.hypot(canvas.y - random.uniform(30, 120), depth).astype(np.float32)
