@@ -109,9 +109,9 @@ def write_video(path, pictures, codec="libx264", quality=18, rate=30):
         stream = container.add_stream(codec, rate, {name: options[name] for name in _OPTIONS[codec]})
         for number, pixels in enumerate(pictures):
             if pixels is not None:
-                if not stream.codec_context.is_open:
-                    stream.height, stream.width = pixels.shape[:2]
-                    stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                if not (context := stream.codec_context).is_open:
+                    context.height, context.width = pixels.shape[:2]
+                    context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
                 picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "bgr24")
                 picture.pts = number
                 container.mux(stream.encode(picture))

@@ -16,7 +16,7 @@ from inspection.vision.imaging.locate import Sighting, sight
 from .faces import working_scale
 
 _LEAST_WOOD_PX = 32, 64  # across and along
-_LEAST_BRIGHTNESS, _MOST_BURNT_SHARE = 100, 0.03
+_LEAST_BRIGHTNESS, _MOST_BRIGHTNESS, _MOST_BURNT_SHARE = 100, 245, 0.03
 _SHARPNESS_MARGIN, _GRAIN_MARGIN = 1.1, 0.8  # times the limits
 _MOST_STEP_SHARE = 0.6  # of the picture's length
 
@@ -48,7 +48,7 @@ def advise(pixels: Pixels, setup: CameraSetup, face: str, step_share: float = 0.
 
 
 def _on_light(wood: quality.SectionStatistics) -> Advice:
-    if wood.burnt_share > _MOST_BURNT_SHARE:
+    if wood.brightness > _MOST_BRIGHTNESS or wood.burnt_share > _MOST_BURNT_SHARE:
         return Advice("Light", False, "Parts of the wood are burnt out. Shorten the exposure, or close the aperture.")
     if wood.brightness < _LEAST_BRIGHTNESS:
         return Advice("Light", False, "The wood is too dark. Add light or open the aperture before you raise the gain.")
@@ -63,7 +63,9 @@ def _on_sharpness(wood: quality.SectionStatistics) -> list[Advice]:
         return [Advice("Focus", False, f"{figure} Stop a board in view, and turn the lens until it is highest.")]
     is_smeared = wood.sharpness_along < _SHARPNESS_MARGIN * quality.MIN_SHARPNESS_ALONG
     if is_smeared or wood.grain > _GRAIN_MARGIN * quality.MAX_GRAIN:
-        motion = Advice("Motion blur", False, "The wood is smeared along the belt. Shorten the exposure, and add light.")
+        motion = Advice(
+            "Motion blur", False, "The wood is smeared along the belt. Shorten the exposure, and add light."
+        )
     else:
         motion = Advice("Motion blur", True, "The wood is not smeared along the belt.")
     return [Advice("Focus", True, figure), motion]

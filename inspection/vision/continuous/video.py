@@ -90,8 +90,9 @@ def _decode(container: InputContainer) -> Iterator[Picture]:
         raise UnreadableVideo("It holds no video.")
     stream = container.streams.video[0]
     stream.codec_context.options = {"err_detect": "explode"}  # or the decoder would paint over what is lost
-    first, is_whole = None, True
+    first, is_whole, is_cut = None, True, False
     for count, packet in enumerate(container.demux(stream)):
+        is_cut = packet.is_corrupt if packet.size else is_cut
         try:
             pictures = packet.decode()
         except av.FFmpegError:
@@ -103,6 +104,8 @@ def _decode(container: InputContainer) -> Iterator[Picture]:
             pixels = np.ascontiguousarray(np.rot90(picture.to_ndarray(format="bgr24"), picture.rotation // 90))
             yield Frame(pixels, _time_text(at - first), time.time(), at - first), not is_whole or picture.is_corrupt
             is_whole = is_whole or picture.key_frame  # the others are built on what was lost
+    if is_cut:
+        raise UnreadableVideo("The video breaks off in the middle of a picture.")
 
 
 def _dated_by_camera(pictures: Iterator[Picture]) -> Iterator[Picture]:
