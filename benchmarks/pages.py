@@ -49,8 +49,7 @@ def check(addresses, pictures):
         page = launch(playwright).new_page()
         with checks.serving(page, client) as site:
             for address in addresses:
-                checks.show(page, checks.DESK_PX)
-                status = page.goto(site + address).status
+                status = checks.visit(page, site + address)
                 if pictures:
                     pictures.mkdir(parents=True, exist_ok=True)
                     side_by_side(page).save(pictures / f"{re.sub(r'[^a-z0-9]+', '-', address)[1:60] or 'home'}.png")

@@ -21,12 +21,29 @@ function withoutEmptyFields(request) {
   return request;
 }
 
-fetch(document.getElementById("api").dataset.schema)
+const page = document.getElementById("api");
+
+// Swagger UI leaves its introduction outside every landmark, and skips a level of headings.
+function fitIntoThePage() {
+  for (const [part, ariaLabel] of [[".information-container", "About the API"], [".scheme-container", "Token"]]) {
+    Object.assign(page.querySelector(part), { role: "region", ariaLabel });
+  }
+  for (const heading of page.querySelectorAll("h3, h4")) heading.ariaLevel = "2";
+  page.removeAttribute("aria-busy");
+}
+
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const followTheSystem = () => document.documentElement.classList.toggle("dark-mode", dark.matches);
+dark.addEventListener("change", followTheSystem);
+followTheSystem();
+
+fetch(page.dataset.schema)
   .then((response) => response.json())
   .then((schema) =>
     SwaggerUIBundle({
       spec: withUsablePresets(schema),
       dom_id: "#api",
+      onComplete: () => setTimeout(fitIntoThePage),
       requestInterceptor: withoutEmptyFields,
       syntaxHighlight: false, // it takes seconds for one board's findings
       validatorUrl: null, // or the page would show the schema to an outside host

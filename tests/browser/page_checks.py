@@ -88,6 +88,14 @@ def show(page, width_px, scheme="light"):
     page.evaluate(_NEXT_FRAME)
 
 
+def visit(page, address):
+    """Open a page on a wide screen, wait until it has been built, and return its status."""
+    show(page, DESK_PX)
+    status = page.goto(address).status
+    page.wait_for_selector("body:not(:has([aria-busy=true]))")
+    return status
+
+
 def faults_of(page):
     """Return what is wrong with the page that is open, with all its disclosures unfolded."""
     page.evaluate(_UNFOLD)

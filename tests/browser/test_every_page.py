@@ -6,7 +6,7 @@ import pytest
 from django.conf import settings
 
 from . import full_mill
-from .page_checks import DESK_PX, faults_of, find_pages, serving, show
+from .page_checks import faults_of, find_pages, serving, visit
 
 # These answer only a post or a mishap. They are a card with a heading, text and buttons, like the two that are checked.
 NOT_REACHED = {"question.html", "accounts/first_account.html", "accounts/locked.html"}
@@ -33,8 +33,7 @@ def test_every_page(pages, manager, page):
     faults = {}
 
     def check(address):
-        show(page, DESK_PX)
-        page.goto(site + address)
+        visit(page, site + address)
         faults[address] = faults_of(page)
 
     with serving(page, manager) as site:
