@@ -15,9 +15,10 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from tests.browser import manager
-from tests.installation import ROOT, Installation
+from tests.installation import ROOT, Installation, wait_for
 
-PICTURES, WIDTH_PX, HEIGHT_PX = ROOT / "docs/pictures", 1280, 720
+PICTURES, WIDTH_PX, HEIGHT_PX = ROOT / "docs/pictures", 1440, 900
+UNFINISHED = "SELECT 1 FROM inspection_stalespan UNION SELECT 1 FROM inspection_restatement"  # sums and backfills
 NEW_ACCOUNT = """if True:
     from inspection.models import User
     User.objects.filter(username="maija").exists() or User.objects.create_superuser("maija", password="spruce and pine")
@@ -27,6 +28,7 @@ NEW_ACCOUNT = """if True:
 def save(page, name, height_px=HEIGHT_PX):
     page.set_viewport_size({"width": WIDTH_PX, "height": height_px})
     page.mouse.move(0, 0)
+    page.evaluate("document.getElementById('first-day')?.remove()")  # the demo ticks none of it off
     page.wait_for_timeout(1500)  # for the tiles of the new view
     file = PICTURES / f"{name}.webp"
     Image.open(io.BytesIO(page.screenshot())).save(file, quality=85, method=6)
@@ -36,20 +38,20 @@ def save(page, name, height_px=HEIGHT_PX):
 def look_around(page, url):
     """Visit each pictured page, and save its screenshot."""
     page.goto(url)
-    save(page, "dashboard", 765)
+    save(page, "dashboard", 1000)
     page.get_by_role("link", name="Edger feed, upper").first.click()
-    save(page, "roller", 770)
+    save(page, "roller", 900)
     page.goto(f"{url}/boards?verdict=trim&reason=roller_marks")
-    page.locator(".boards a:has(.verdict)").first.click()
+    page.locator(".boards a.card").first.click()
     save(page, "board")
     page.goto(f"{url}/boards?reason=other_damage")
-    page.locator(".boards a:has(.verdict)").first.click()
+    page.locator(".boards a.card").first.click()
     page.get_by_role("link", name="Edit", exact=True).click()
     page.wait_for_selector("#editor")
     page.locator("#findings tr.fault").first.click()
     save(page, "editor")
     page.goto(f"{url}/system/storage")
-    save(page, "storage", 460)
+    save(page, "storage", 560)
 
 
 def main():
@@ -64,6 +66,7 @@ def main():
             sys.exit(f"{data} must hold the demo's boards and no others. Name a new folder.")
         installation.shell(NEW_ACCOUNT)
         installation.start()
+        wait_for(lambda: not installation.query(UNFINISHED), seconds=600)
         page = manager.launch(playwright).new_page(viewport={"width": WIDTH_PX, "height": HEIGHT_PX})
         manager.sign_in(page, installation, "maija")
         look_around(page, installation.url)

@@ -28,6 +28,11 @@ def create_account(page, installation):
     page.wait_for_url("**/upload")
 
 
+def open_from_menu(page, section, title):
+    page.locator("#sections").get_by_role("link", name=section).click()
+    page.locator("#section-pages").get_by_role("link", name=title).click()
+
+
 def drop(page, paths):
     """A real drag from the desktop, through the browser's own input pipeline."""
     box = page.locator("#drop").bounding_box()

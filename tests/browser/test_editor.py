@@ -205,4 +205,4 @@ def test_an_audit_the_gallery_and_a_yolo_folder(editor, installation, tmp_path):
     page.get_by_label("Choose a folder").set_input_files(write(tmp_path / "yolo", files))
     page.get_by_label("Import oksa as").select_option(label="Sound knot")
     page.get_by_role("button", name="Import").click()
-    expect(page.get_by_text("Imported 1 labels on 1 images.")).to_be_visible()
+    expect(page.get_by_text("Imported 1 label on 1 image.")).to_be_visible()

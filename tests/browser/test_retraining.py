@@ -6,7 +6,7 @@ from tests.boards import six_files, write
 from tests.installation import is_running, wait_for
 from tests.training.data import write_labelled
 
-from .manager import create_account, drop, give_scale, send
+from .manager import create_account, drop, give_scale, open_from_menu, send
 
 
 def training_process(installation):
@@ -17,7 +17,7 @@ def test_a_manager_retrains_and_takes_it_back(page, installation, tmp_path):
     assert installation.manage("import_boards", *write_labelled(tmp_path / "labelled", "Plug")).returncode == 0
     installation.start()
     create_account(page, installation)
-    page.get_by_role("link", name="Models").click()
+    open_from_menu(page, "Set-up", "Models")
     page.get_by_role("link", name="Train a model").click()
     expect(page.get_by_role("row", name="Plug")).to_contain_text("New: will be learned")
     page.get_by_text("Advanced").click()
@@ -36,7 +36,7 @@ def test_a_manager_retrains_and_takes_it_back(page, installation, tmp_path):
     training_process(installation).kill()  # and it goes on by itself
     run_page = page.url
 
-    page.get_by_role("link", name="Upload").click()
+    open_from_menu(page, "Boards", "Upload")
     drop(page, [write(tmp_path / "in", six_files())])
     give_scale(page)
     send(page)
@@ -59,8 +59,8 @@ def test_a_manager_retrains_and_takes_it_back(page, installation, tmp_path):
     page.get_by_role("link", name="Inspect again").click()
     page.get_by_role("button", name="Inspect again").click()
     page.locator(".boards a:has(.verdict:not(.waiting))").click()
-    expect(page.locator(".heading")).to_contain_text("Damage model 1")
+    expect(page.locator(".about")).to_contain_text("Damage model 1")
 
-    page.get_by_role("link", name="Models").click()
+    open_from_menu(page, "Set-up", "Models")
     page.get_by_role("button", name="Roll back to Starter model").click()
     expect(page.locator("#damage")).to_contain_text("inspected by Starter model")

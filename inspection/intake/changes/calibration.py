@@ -105,7 +105,7 @@ def _measure(change: PendingChange, rows: QuerySet[Any]) -> None:
         note = f"Calibrating takes {FEWEST_BOARDS} boards with a scale and good pictures, and there were {usable}."
     else:
         calibration = learn_cameras((sample for own in samples.values() for sample in own), woods)
-        note = f"From {usable} boards. {calibration.describe()}"
+        note = f"Learned from {usable} boards. {calibration.describe()}"
     if not asked_id and stored_corrections(calibration.corrections):
         first_ids = dict.fromkeys(_first_batch_ids(line, min(samples)), 0)
     outcome = {

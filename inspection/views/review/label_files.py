@@ -16,6 +16,7 @@ from inspection.intake.label_imports import match_classes, match_stored, store_l
 from inspection.labels.label_exports import export_labels
 from inspection.models import Batch, DefectClass
 from inspection.views.users import signed_in
+from inspection.vision.units import counted
 from inspection.vision.image_files.file_kinds import UnreadableImage
 
 _LISTED_BATCHES = 200
@@ -45,7 +46,7 @@ def labels_page(request: HttpRequest) -> HttpResponse:
             matched = match_stored(labels, batch)
             store_labels(labels, matched, signed_in(request))
             count = sum(shape.kind != "absent" for image in matched.values() for shape in image.shapes)
-            messages.success(request, f"Imported {count} labels on {len(matched)} images.")
+            messages.success(request, f"Imported {counted(count, 'label')} on {counted(len(matched), 'image')}.")
             return JsonResponse({})
     except BadFile as error:
         context["error"] = str(error)

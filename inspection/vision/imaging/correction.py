@@ -58,7 +58,7 @@ class Correction:
             traits.append("noisier")
         if self.gains_x or self.gains_y:
             traits.append("uneven light")
-        return ", ".join(traits) or "like the model's own"
+        return ", ".join(traits) or "no correction is needed"
 
 
 NO_CORRECTION = Correction()
