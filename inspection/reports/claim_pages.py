@@ -87,4 +87,8 @@ def _exhibit(document: Document, board: Board, claimed: ClaimedBoard) -> None:
             detail = pictures.crop(result, face, pictures.frame_around(finding.box_mm))
         document.exhibit(title, text, pictures.preview(result, verdict), detail)
     except UnreadableImage:
-        document.text(f"{title}: its images are no longer kept.", muted=True)
+        small = pictures.stand_in_wood(board.verdict.inspection_id, result)
+        if small.is_blank:
+            document.text(f"{title}: its images are no longer kept.", muted=True)
+        else:
+            document.exhibit(title, text, pictures.preview(result, verdict, small), None)
