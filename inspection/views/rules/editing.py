@@ -65,6 +65,7 @@ def rule_set_page(request: HttpRequest, rule_set_id: int | None = None) -> HttpR
         context["is_refused"] = bool(request.POST) and "step" not in request.POST
     context |= {
         "rules": rules,
+        "is_as_saved": not (request.POST or source or rule_set.removed_at),
         "template": TEMPLATE_NAME,
         "others": RuleSet.objects.exclude(pk=rule_set.pk),
         "not_checked": not_checked(rules, sides),
@@ -120,6 +121,9 @@ def _save(request: HttpRequest, forms: RulesForms, old_currency: str) -> HttpRes
             text = f"Saved {saved}. It judges new boards from now on. For earlier ones, press “Apply to batches”."
             if reprices and not all(map(saved.can_price, rule_set.versions.all())):
                 text += " Boards that were judged in other grades get these prices only then."
+    if "apply" in request.POST:
+        messages.success(request, f"Saved {rule_set}.")
+        return redirect("rule-set-apply", rule_set.pk)
     messages.success(request, text)
     return redirect(rule_set)
 

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from inspection.analytics.board_query import BoardQuery
+from inspection.analytics.selection import Selection
 from inspection.forms.rules.rows import column_key
 from inspection.grading.template import TEMPLATE
 from inspection.judging import what_if
@@ -93,10 +95,21 @@ def test_what_if_shows_what_saving_and_applying_then_gives(manager):
     assert tried.values.by_draft == pytest.approx(0.0075 * 12 * 400)
     assert "+23.5%" in text and "6.84 €" in text
 
-    open_form(manager, default_rule_set().get_absolute_url(), "name").send(typed, {})
-    apply(manager, default_rule_set(), boards[0].batch)
+    page = Page(open_form(manager, default_rule_set().get_absolute_url(), "name").send(typed, "what_if"))
+    assert "Apply to batches" not in page.text  # it would apply the version before the draft
+    Page(page.form("name").send(button="apply", follow=True)).form("batches").send({"batches": boards[0].batch_id})
+    work()
     again = try_out(manager)[0]
     assert (again.changed, again.values.today) == (0, pytest.approx(tried.values.by_draft))
+
+
+@pytest.mark.parametrize("rules", [replace(PRICED, chips_price=40, cuts_in_two=True), one_grade_rules(price=200)])
+def test_what_if_and_the_dashboard_give_one_value(manager, rules):
+    save_rules(rules, None)
+    store(batch(**SIZE), SOUND, MARKED, SPLIT, result(top=1200, bottom=1200), result(finding("taper", 0, 4800)))
+    tried, totals = try_out(manager)[0], BoardQuery(Selection()).totals
+    assert (tried.changed, tried.before.sold_mm) == (0, totals.sold_mm)
+    assert [tried.values.today, tried.values.by_draft] == pytest.approx([totals.value_money] * 2)
 
 
 def test_what_if_never_shows_relative_prices_as_money(manager):
