@@ -58,11 +58,11 @@ def _against(fitter: Fitter, grade: str, terms: Terms, span: Span) -> Iterator[O
             continue
         zone_mm = min(math.ceil(limit.zone_mm), span[1] - span[0])
         ends = (span[0], span[0] + zone_mm), (span[1] - zone_mm, span[1])
-        for lane in np.flatnonzero(sides[0]):
+        for lane in np.flatnonzero(sides[0]).tolist():
             for zone in dict.fromkeys(ends) if limit.zone == "ends" else [span]:
                 if found := _measure(fitter, limit, counted, lane, zone):
                     worst, involved, measured = found
-                    face, allowed = table.boards[0].faces[lane][0], float(table.allowed(limit, lane))
+                    face, allowed = table.boards[0].faces[lane][0], float(table.allowed(limit, np.array([lane]))[0])
                     yield Obstacle(
                         grade, limit, face, tuple(worst.tolist()), tuple(involved.tolist()), measured, allowed
                     )

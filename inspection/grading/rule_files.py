@@ -1,6 +1,7 @@
 """Write and read a rule set as a JSON document. Storage, downloads, uploads and `inspect --rules` all use this form."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -225,7 +226,7 @@ def did_you_mean(word: str, known: Collection[str]) -> str:
 
 
 def _wrong(values: Document, key: str, expected: str) -> BadRules:
-    given = "is missing" if values[key] is None else f"is {json.dumps(values[key], ensure_ascii=False)[:60]}"
+    given = "is missing" if values[key] is None else f"is {json.dumps(values[key])[:60]}"
     return BadRules(f'"{key}" {given}, but must be {expected}.')
 
 
@@ -259,8 +260,10 @@ def _flag(values: Document, key: str) -> bool:
 
 def _text(values: Document, key: str, longest: int) -> str:
     text = values.get(key, "")
-    if not isinstance(text, str) or len(text) > longest or not " ".join(text.split()).isprintable():
+    if not isinstance(text, str) or len(text) > longest:
         raise _wrong(values, key, f"text of at most {longest} characters")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") and not letter.isspace() for letter in text):
+        raise _wrong(values, key, "text without control characters")
     return " ".join(text.split())
 
 
