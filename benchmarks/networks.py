@@ -30,7 +30,7 @@ from training.runs.starter import softwood_faces
 from . import learning
 from .workbench import Workbench, species_boards, through, write_species_snapshot
 
-STUDY_MINUTES = 0.75
+STUDY_MINUTES = 0.5
 LEFT_OUT_SETS = 3
 
 

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from .views import comparisons, demo, models, patches, runs
+from .views import comparisons, demo, models, patches, publications, runs
 
 urlpatterns = [
     path("models", models.model_list, name="models"),
@@ -22,6 +22,7 @@ urlpatterns = [
     path("models/comparison/<int:comparison_id>/<int:model_id>", comparisons.examples, name="examples"),
     path("models/comparison/labels/<int:board_id>.jpg", comparisons.labels_picture, name="labels-picture"),
     path("models/comparison/trials/<int:trial_id>.jpg", comparisons.trial_picture, name="trial-picture"),
+    path("models/published", publications.publication_page, name="publications"),
     path("boards/<int:board_id>/patches", patches.patches_page, name="patches"),
     path("patches/<int:patch_id>.jpg", patches.patch_picture, name="patch-picture"),
     path("demo/remove", demo.remove, name="demo-remove"),

@@ -161,6 +161,10 @@ def test_one_button_queues_every_network(manager):
     batches = [known_batch(manager, species, range(3)) for species in ("pine", "spruce")]
     Board.objects.filter(name__endswith="0").update(split="val")
     choice = {"batches": [batch.pk for batch in batches], "length": "quick", "seed": 0, "all": ""}
+    preview = manager.post("/models/train?task=species", choice, headers={"HX-Request": "true"})
+    patches = {one.title: one.patches for one in preview.context["durations"]}
+    assert patches["VGG-16"] < patches["VGG-16 (frozen trunk)"] < patches["Small network"]
+    assert "How long each network takes" in preview.text
     assert manager.post("/models/train?task=species", choice).url == "/models"
     assert [(run.network, run.minutes, run.state) for run in Run.objects.order_by("id")] == [
         (network, 5, "waiting") for network in ("small", "alexnet", "googlenet", "resnet50", "vgg16")

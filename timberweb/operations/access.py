@@ -158,6 +158,7 @@ ACCESS: dict[str, Access] = {
     "model": Access(VIEWER, MANAGER),
     "run": READ_ONLY,
     "comparison": READ_ONLY,
+    "publications": READ_ONLY,
     "comparison-progress": READ_ONLY,
     "examples": READ_ONLY,
     "labels-picture": READ_ONLY,

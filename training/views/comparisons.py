@@ -17,7 +17,6 @@ from inspection.views.review.pictures import picture_response
 from inspection.vision.results import unpack
 from training.comparison.comparisons import compare, last_and_pending
 from training.comparison.leaderboard import Leaderboard
-from training.comparison.published import PUBLISHED
 from training.comparison.tables import comparison_tables
 from training.models import ComparedBoard, Comparison, Trial
 
@@ -41,7 +40,7 @@ def latest(request: HttpRequest) -> HttpResponse:
     """Show a task's last comparison, which stays in view until the next one is done."""
     task = chosen_task(request)
     comparison, pending = last_and_pending(Comparison.objects.filter(task=task))
-    context: dict[str, Any] = {"task": task, "comparison": comparison, "pending": pending, "published": PUBLISHED[task]}
+    context: dict[str, Any] = {"task": task, "comparison": comparison, "pending": pending}
     if comparison:
         leaderboard = Leaderboard(comparison)
         context["left_out"] = comparison.boards.exclude(problem="").select_related("board")

@@ -1,7 +1,6 @@
 """The pages that start a training run, follow it, cancel it and resume it."""
 
 import math
-from collections.abc import Sequence
 
 from django.contrib import messages
 from django.db import transaction
@@ -12,22 +11,17 @@ from django.views.decorators.vary import vary_on_headers
 
 from inspection.analysis.charts import round_up
 from inspection.views.users import signed_in
-from inspection.vision.nets.networks import SMALL, STRIP
 from training.comparison.charts import line_chart
 from training.engine.errors import CannotTrain
 from training.engine.pretrained import SOURCES
 from training.forms import TrainingForm, WeightsForm
 from training.models import Run
-from training.runs.dataset_summary import DatasetSummary, summarise_dataset
+from training.runs.dataset_summary import summarise_dataset
+from training.runs.durations import ENOUGH_PATCHES, durations, minutes_in_all
 from training.runs.origins import needs_download, weights_note
 from training.runs.queueing import cancel_run, choose_boards, give_weights, queue_run, save_run
 
 from .tasks import chosen_task
-
-# On a CPU: to prepare a board and tune on it, and to score a network on a test board.
-_SECONDS_PER_BOARD = {"damage": 1.0, "species": 0.2}
-_SECONDS_PER_TEST = {STRIP: 0, SMALL: 0.3, "alexnet": 1, "googlenet": 2, "resnet50": 4, "vgg16": 12}
-_SECONDS_TO_START = 30
 
 
 def new_run(request: HttpRequest) -> HttpResponse:
@@ -55,23 +49,13 @@ def new_run(request: HttpRequest) -> HttpResponse:
         "task": form.task,
         "summary": summary,
         "note": weights_note(form.run),
-        "minutes": is_valid and _minutes_in_all([form.run], summary),
-        "minutes_for_all": is_valid and _minutes_in_all(every_network, summary),
+        "minutes": is_valid and minutes_in_all([form.run], summary),
+        "minutes_for_all": is_valid and minutes_in_all(every_network, summary),
+        "durations": is_valid and durations(form.run, summary),
+        "enough_patches": ENOUGH_PATCHES,
         "hosts": sorted({SOURCES[run.network].host for run in every_network if needs_download(run)}),
     }
     return render(request, "training/_dataset_summary.html" if is_preview else "training/new_run.html", context)
-
-
-def _minutes_in_all(runs: Sequence[Run], summary: DatasetSummary) -> int:
-    """Estimate the time for the runs, with preparing the boards and scoring the models."""
-    seconds = sum(
-        60 * run.minutes
-        + _SECONDS_TO_START
-        + _SECONDS_PER_BOARD[run.task] * sum(summary.boards.values())
-        + _SECONDS_PER_TEST[run.network] * (summary.boards["test"] + summary.boards["val"] / 2)
-        for run in runs
-    )
-    return math.ceil(seconds / 60)
 
 
 @vary_on_headers("HX-Request")

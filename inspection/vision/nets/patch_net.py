@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from .networks import SMALL
 
+SCALE_COUNT = 4
 _DROPOUT = 0.5
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # mean and spread of red, green and blue
 
@@ -92,30 +94,38 @@ class Discriminant(nn.Module):
     centres: Tensor
     basis: Tensor  # of the directions in which the centres differ
     priors: Tensor  # as logits
-    scales: Tensor  # of the logits, of distance along the basis, and of distance in all directions
+    scales: Tensor  # of the logits, and of each of the three distances
 
     def __init__(self, values: Mapping[str, Tensor]) -> None:
         super().__init__()
         for name in ("mean", "whitening", "centres", "basis", "priors", "scales"):
             self.register_buffer(name, values[name].float().contiguous())
+        # A model from before format 5 has no scale for the third distance, which then never counts.
+        self.scales = functional.pad(self.scales, (0, SCALE_COUNT - len(self.scales)))
 
     @classmethod
     def among(cls, weights: Mapping[str, Tensor]) -> "Discriminant":
         """Pick the discriminant out of the weights of a whole network."""
         return cls({key.partition(".")[2]: value for key, value in weights.items() if key.startswith("discriminant.")})
 
-    def distances(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each patch's squared distance from each centre, along the basis and in all directions.
+    def distances(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return three distances of each patch from each centre.
 
-        Another species shows along the basis. Another camera, or a fourth species among three, shows beside it.
+        The first two are squared, along the basis and in all directions. Another camera, or a fourth species among
+        three, shows beside the basis. The third is the geometric mean of the first and the cosine distance, as seen
+        from the middle of the centres. Another species tends to fall between the centres, whereas an unusual piece of
+        a known one keeps its direction, so this distance tells the two apart best.
         """
-        offsets = ((features - self.mean) @ self.whitening)[:, None] - self.centres
-        return (offsets @ self.basis).square().sum(2), offsets.square().sum(2)
+        places, middle = (features - self.mean) @ self.whitening, self.centres.mean(0)
+        offsets = places[:, None] - self.centres
+        along = (offsets @ self.basis).square().sum(2)
+        cosines = functional.normalize(places - middle) @ functional.normalize(self.centres - middle).T
+        return along, offsets.square().sum(2), (along * (1 - cosines)).clamp(min=0).sqrt()
 
     def forward(self, features: Tensor, own_logits: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        along, overall = self.distances(features)
+        along, overall, angled = self.distances(features)
         logits = (-along / 2 if own_logits is None else own_logits) * self.scales[0] + self.priors
-        return logits, torch.maximum(along * self.scales[1], overall * self.scales[2])
+        return logits, (along * self.scales[1]).maximum(overall * self.scales[2]).maximum(angled * self.scales[3])
 
 
 class PatchNet(nn.Module):
@@ -142,7 +152,7 @@ class PatchNet(nn.Module):
         has_top = any(name.startswith("top.") for name in weights)
         net = cls(ARCHITECTURES[network](), len(discriminant.centres) if has_top else 0)
         net.discriminant = discriminant
-        net.load_state_dict(weights)
+        net.load_state_dict({**weights, "discriminant.scales": discriminant.scales})
         return net
 
     def _standard(self, patches: Tensor) -> Tensor:

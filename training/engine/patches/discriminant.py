@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from inspection.vision.arrays import Pixels, Plane
-from inspection.vision.nets.patch_net import Discriminant, PatchNet
+from inspection.vision.nets.patch_net import SCALE_COUNT, Discriminant, PatchNet
 from inspection.vision.nets.tensors import as_input
 
 from .patch_batches import PatchBatches
@@ -143,6 +143,6 @@ class FeatureSums:
             "centres": centres @ kept,
             "basis": kept.T @ basis,
             "priors": self._priors,
-            "scales": torch.ones(3),
+            "scales": torch.ones(SCALE_COUNT),
         }
         return Discriminant(values).to(mean.device)

@@ -102,7 +102,8 @@ def train_patches(
             val_batches = PatchBatches(snapshot, "val", answers, True, (plan.seed,))
             network.discriminant = sums.refitted(network.discriminant, val_batches, boards["val"] / boards["train"])
         if old:  # the validation boards say nothing about how much the kept species vary
-            network.discriminant.scales[1:] = network.discriminant.scales[1:].minimum(old.scales[1:])
+            scales, earlier = network.discriminant.scales[1:], old.scales[1:]
+            scales.copy_(torch.where(earlier > 0, scales.minimum(earlier), scales))
     else:
         card = tune_damage(card, network.discriminant, val)
     training = loop.run_record(plan.minutes, plan.seed, device, position, started_from) | {"in_full": in_full}

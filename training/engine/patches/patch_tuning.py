@@ -13,8 +13,8 @@ from inspection.vision.species.identification import chances, weigh
 
 from .discriminant import HeldBack
 
-_KNOWN_SHARE = 0.98  # of the validation boards, which are not to be called unknown
-_OVERALL_SLACK = 1.3
+_KNOWN_SHARE = 0.975  # of the validation boards, which are not to be called unknown
+_SLACK = 1.5  # of the two plain distances, which are there for what the third misses
 _SURE_FROM = 0.5, 0.6, 0.7, 0.8, 0.9
 _CONFIDENCE_POWERS = np.geomspace(0.5, MAX_CONFIDENCE_POWER, 17).tolist()
 _COST_OF_WRONG = 3  # a wrong name, against a right one
@@ -40,10 +40,13 @@ def tune_species(card: SpeciesCard, discriminant: Discriminant, val: HeldBack) -
     def by_board(ood_distance: Plane) -> list[Plane]:
         return list(np.array([weigh(probabilities[own], ood_distance[own], card.rule) for own in boards]).T)
 
-    along, overall = (_limit(by_board(part.cpu().numpy())[2]) for part in discriminant.distances(val.features))
+    along, overall, angled = (by_board(part.cpu().numpy())[2] for part in discriminant.distances(val.features))
     directions = discriminant.basis.shape[1]
-    along = max(along, directions + 4 * math.sqrt(2 * directions))  # what the training patches themselves reach
-    discriminant.scales[1], discriminant.scales[2] = 1 / along, 1 / (_OVERALL_SLACK * overall)
+    least_along = directions + 4 * math.sqrt(2 * directions)  # what the training patches themselves reach
+    least_angled = np.median(angled) * math.sqrt(least_along / max(np.median(along), 1e-6))
+    limits = _SLACK * max(_limit(along), least_along), _SLACK * _limit(overall), max(_limit(angled), least_angled)
+    for place, limit in enumerate(limits, 1):
+        discriminant.scales[place] = 1 / limit
 
     best, probability, ood_distance = by_board(discriminant(val.features, val.own_logits)[1].cpu().numpy())
     truths = [answers[own][0] for own in boards]

@@ -1,0 +1,1 @@
+"""Set the tables of the two publications beside our own runs of their experiments."""
