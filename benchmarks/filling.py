@@ -65,6 +65,7 @@ def fill(incoming, count):
         for begins, line_number, size, product in plan:
             batch = _batch(lines, line_number, begins, product or f"Product {draw.randrange(6)}", draw)
             _copy_boards(batch, size, variations[batch.line, begins > timezone.now() - _RECENT])
+    Batch.objects.update(created_at=start)  # or the installation would count as new
     reset_ids(Board)
 
 

@@ -31,6 +31,8 @@ def addresses():
     """Return the addresses of several varieties of each kind of page, by the name of the kind."""
     from django.utils import timezone
 
+    from inspection.analytics.overview import COMPARED
+    from inspection.analytics.periods import PERIODS
     from inspection.models import Batch, Board, Roller
     from inspection.review.review_causes import groups
     from inspection.views.review.boards import BOARDS_PER_PAGE
@@ -42,6 +44,7 @@ def addresses():
     since, until = (f"{timezone.localtime(middle.captured_at + timedelta(days)):%Y-%m-%dT%H:%M:%S}" for days in (0, 20))
     period, source = f"since={since}&until={until}", f"source={roller.pk}"
     of_batches = "line=2", "shift=Late", "supplier=Supplier+3", "product=Product+1&line=1", "species=spruce"
+    of_batches = *of_batches, "customer=Customer+2", "grade=G2-2"
     of_boards = (
         *(f"verdict={name}" for name in ("accept", "reject", "review", "waiting", "damaged", "unpriced", "thin")),
         *("reason=roller_marks", source, f"{source}&marks=deciding", "line=3&source=13.40~14.19&marks=faults"),
@@ -51,7 +54,7 @@ def addresses():
     last_week = f"since={timezone.now() - timedelta(7):%Y-%m-%dT%H:%M}"
     of_api = (
         *("", f"after={count - 500}", "limit=200", "verdict=review"),
-        *("line=line+2", "supplier=nobody", "species=spruce"),
+        *("line=line+2", "supplier=nobody", "grade=G2-2", "species=spruce"),
         *(period, last_week, f"batch={shift.pk}", f"board={middle.name}", f"package={middle.package}&verdict=accept"),
     )
     ids = range(count // 10, count, count // 10)
@@ -60,6 +63,9 @@ def addresses():
         "dashboard, all time": [f"/?{_ALL_TIME}"],
         "dashboard, filtered": [f"/?{_ALL_TIME}&{query}" for query in of_batches]
         + [f"/?{query}" for query in times[2:]],
+        "dashboard, one click": [f"/?period={name}" for name in PERIODS],
+        "dashboard, side by side": [f"/?{_ALL_TIME}&by={name}" for name in COMPARED],
+        "tally": [f"/tally?{query}" for query in (*times, f"{_ALL_TIME}&grade=G2-2")],
         "board list": ["/boards"],
         "board list, deep pages": [
             f"/boards?page={pk // 25}&{query}" for pk in ids for query in ("", "verdict=judged")
@@ -95,6 +101,11 @@ def addresses():
         "lines, alerts, rules, reports": ["/lines", "/lines/1", "/alerts", "/rules/1", "/reports"],
         "API boards": [f"/api/v1/boards?{query}" for query in of_api],
         "API findings": [f"/api/v1/findings?{query}" for query in of_api if "limit" not in query],
+        "API figures and tally": [
+            f"/api/v1/{name}?{query}"
+            for name in ("figures", "tally")
+            for query in ("", period, "grade=G2-2&by=supplier")
+        ],
         "API batches": [f"/api/v1/batches?{query}" for query in ("", "limit=200", "line=line+2", last_week)],
     }
 

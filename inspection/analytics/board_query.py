@@ -1,9 +1,10 @@
 """Turn a selection into the same conditions on the boards and on the summary tables."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
 from django.db.models import Exists, IntegerField, Max, OuterRef, Q, QuerySet
@@ -11,9 +12,10 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from inspection.analytics.sums.columns import boards_with_kinds
+from inspection.analytics.sums.adding import BoardWithMarks, read_boards
+from inspection.analytics.sums.columns import SPLIT_COLUMNS, boards_with_kinds
 from inspection.analytics.sums.marks import sums_from
-from inspection.analytics.sums.scope import Scope
+from inspection.analytics.sums.scope import Cover, Scope
 from inspection.analytics.sums.spans import id_list
 from inspection.formats.values.names import name_key
 from inspection.judging.amounts import loses_to
@@ -27,6 +29,7 @@ from .tally import Tally
 from .totals import Totals
 
 _USUAL_DAYS = 14
+_MOST_KEPT = 30_000  # boards, in memory for one request
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class BoardQuery:
     may_lag: bool = False  # only for a page that says when `scope.is_lagging`
     _scopes: dict[Hashable, Scope] = field(default_factory=dict)
     _variants: dict[Hashable, "BoardQuery"] = field(default_factory=dict)
+    _read: dict[Hashable, list[BoardWithMarks]] = field(default_factory=dict, init=False)
 
     def but(self, **changes: Any) -> "BoardQuery":
         """Return the boards of the selection with these changes."""
@@ -116,6 +120,21 @@ class BoardQuery:
         """Say whether some boards of its scope may still have the costs of an earlier release or earlier prices."""
         task = Backfill.objects.filter(kind=Backfill.Kind.COSTS).first()
         return task is not None and any(part.first_id <= task.up_to for part in self.in_scope.tally.parts)
+
+    def unsummed(self, cover: Cover | None) -> Iterable[BoardWithMarks]:
+        """Return its boards that are in none of the cover's periods, each with its chosen marks.
+
+        Several parts of a page add these up in their own ways, so they are read once unless they are very many.
+        """
+        if cover and not cover.spans:
+            return []
+        key = cover and tuple(cover.spans)
+        if key in self._read:
+            return self._read[key]
+        read = chain.from_iterable(read_boards(self.tally.unsummed(cover), SPLIT_COLUMNS, self.chosen.of_marks))
+        boards = (pair for pair in read if pair[0]["batch"] in self.scope.batch_rows)
+        first = list(islice(boards, _MOST_KEPT + 1))
+        return chain(first, boards) if len(first) > _MOST_KEPT else self._read.setdefault(key, first)
 
     def stored_marks(self, rows: QuerySet[Any], source: str | None) -> QuerySet[Any] | None:
         """Return the rows of `in_layer` that are of a source, or with None of all, if the table can tell them."""

@@ -18,10 +18,6 @@ from .totals import Totals
 
 NO_GRADE = "No grade"
 _SHADES = 8  # as many as the charts have for grades
-_COLUMNS = (
-    *("reject", "grade", "sold"),
-    *("sold_mm", "sold_m3", "value_money", "lost_mm", "lost_m3", "lost_money"),
-)
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -63,7 +59,7 @@ class Outturn:
 
     def __init__(self, query: BoardQuery) -> None:
         self._query = query
-        self._pieces = Breakdown(query, PieceSum, ["piece_grade"], PIECE_AMOUNTS, piece_rows, _COLUMNS)
+        self._pieces = Breakdown(query, PieceSum, ["piece_grade"], PIECE_AMOUNTS, piece_rows)
 
     @cached_property
     def grades(self) -> list[GradeShare]:
@@ -113,7 +109,7 @@ def tally_rows(query: BoardQuery) -> list[TallyRow]:
     keys, batches, ranks = ["piece_grade", "piece_mm"], query.scope.batch_rows, grade_names()
     rows = [
         row | {"thickness_mm": batches[row["batch"]].thickness_mm, "width_mm": batches[row["batch"]].width_mm}
-        for row in Breakdown(query, PieceSum, keys, PIECE_AMOUNTS, piece_rows, _COLUMNS).rows()
+        for row in Breakdown(query, PieceSum, keys, PIECE_AMOUNTS, piece_rows).rows()
         if row["piece_grade"]
     ]
     has_money = bool(query.totals.priced)

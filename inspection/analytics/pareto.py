@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from inspection.analytics.sums.adding import COST_AMOUNTS, VALUE_COLUMNS, added_up, cause_rows
+from inspection.analytics.sums.adding import COST_AMOUNTS, cause_rows
 from inspection.mill.classes import defect_classes
 from inspection.models import CauseSum
 from inspection.models.summaries import DIVERTED, OVERRIDDEN, SHARED
@@ -22,7 +22,6 @@ _OTHER_TITLES = {
 }
 _LEAST_SHARE = 1e-4  # of the loss; anything less is an error of rounding
 _AMOUNTS = "boards", "priced", *COST_AMOUNTS
-_COLUMNS = *VALUE_COLUMNS, "accept", "trim", "reject", "costs", "main_cause"
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ def cause_title(name: str, classes: Classes) -> str:
 
 def causes(query: BoardQuery) -> list[Cause]:
     """Return the causes of the boards' loss."""
-    rows = Breakdown(query, CauseSum, ["cause"], _AMOUNTS, cause_rows, _COLUMNS).rows()
-    costs = [(row["cause"], Cost(*(row[name] for name in _AMOUNTS))) for row in added_up(rows, ["cause"], _AMOUNTS)]
+    rows = Breakdown(query, CauseSum, ["cause"], _AMOUNTS, cause_rows).whole()
+    costs = [(row["cause"], Cost(*(row[name] for name in _AMOUNTS))) for row in rows]
     if query.scope.is_being_repriced:
         costs = [(name, cost.without_money()) for name, cost in costs]
     return ranked(costs, query.totals)

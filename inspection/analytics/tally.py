@@ -44,6 +44,7 @@ class Tally:
     # The fields of `Totals` that it fills, each with where a stored row has it.
     amounts: Mapping[str, Any] = field(default_factory=lambda: {name: F(name) for name in AMOUNTS})
     _of_periods: dict[int, list[TallyPart]] = field(default_factory=dict, init=False, compare=False)
+    _of_spans: dict[Hashable, list[TallyPart]] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def parts(self) -> list[TallyPart]:
@@ -123,12 +124,18 @@ class Tally:
         """Return its boards in the cover, in parts that reach over none of the edges for which that was made."""
         parts = self._stored_parts(cover) if cover else []
         if cover is None or cover.spans:
-            edges = edges if cover is None else _between_spans(edges, cover.spans)
+            parts += self._live_parts(cover, edges if cover is None else _between_spans(edges, cover.spans))
+        return parts
+
+    def _live_parts(self, cover: Cover | None, edges: Sequence[datetime]) -> list[TallyPart]:
+        """Return the parts of the boards that are in none of the cover's periods."""
+        key = cover and tuple(cover.spans), tuple(edges)
+        if key not in self._of_spans:
             place = Case(*(When(captured_at__lt=edge, then=n) for n, edge in enumerate(edges)), default=Value(-1))
             keys = [place, "batch"] if edges else ["batch"]
             live = _grouped(self.unsummed(cover), keys, [*_LIVE_EXTENT, *self._live_sums])
-            parts += self._as_parts(row[len(keys) - 1 :] for row in live)
-        return parts
+            self._of_spans[key] = self._as_parts(row[len(keys) - 1 :] for row in live)
+        return self._of_spans[key]
 
     def _stored_parts(self, cover: Cover) -> list[TallyPart]:
         """Return the parts of the cover's periods. The covers of one page share most, and each is read once."""

@@ -14,6 +14,8 @@ from .selection import IS_JUDGED, Selection
 from .tally import TallyPart
 from .totals import Totals
 
+_MANY_PARTS = 30
+
 
 def _midnight(local: datetime, days_back: int = 0) -> datetime:
     return datetime.combine(local.date() - timedelta(days_back), time(), local.tzinfo)
@@ -68,9 +70,12 @@ class Trend:
 
 
 def _judged_times(query: BoardQuery, parts: list[TallyPart]) -> tuple[datetime, datetime] | None:
-    """Return the times of the first and the last judged board, given the parts that have any."""
+    """Return the times of the first and the last judged board, given the parts that have any.
+
+    A part is at most a day, so among many the ends of the outer ones are near enough for a chart.
+    """
     first, last = min(parts, key=lambda part: part.first_at), max(parts, key=lambda part: part.last_at)
-    if all(part.totals.judged == part.totals.boards for part in (first, last)):
+    if len(parts) > _MANY_PARTS or all(part.totals.judged == part.totals.boards for part in (first, last)):
         return first.first_at, last.last_at
     return query.only(IS_JUDGED).tally.times
 

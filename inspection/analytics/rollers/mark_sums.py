@@ -2,38 +2,36 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Sum
+from more_itertools import batched, map_reduce
 
 from inspection.analysis.diagnosis import STRENGTH_LEVELS, group_pitches
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.sums.adding import (
     COST_AMOUNTS,
     RUN_AMOUNTS,
-    VALUE_COLUMNS,
     Row,
     add_lists,
     added_up,
     cell_rows,
-    read_boards,
     source_shares,
 )
-from inspection.analytics.sums.columns import named
 from inspection.analytics.sums.marks import ANY, UNMATCHED, SourceKey, middle_mm, range_key, stronger_than, tenth_of
 from inspection.analytics.sums.scope import Cover, Scope
 from inspection.analytics.tally import Tally
 from inspection.analytics.totals import Cost
-from inspection.models import Board, CellSum, Mark, SourceSum
-from inspection.models.changes import quarter_of
+from inspection.models import CellSum, SourceSum
+from inspection.models.changes import IDS_AT_ONCE, quarter_of
 
 _REPEATING_SHARE = 0.25  # of a source's runs that must have a longer repeat for it to be believed
-_ANY_MARKS: dict[str, Any] = {"source": "", "marks": "", "face": "", "cell": None}
-_SOURCE_AMOUNTS = "boards", "priced", *RUN_AMOUNTS
+_COUNTS = "boards", "priced"
+_SOURCE_AMOUNTS = *_COUNTS, *RUN_AMOUNTS
 _SOURCE_KEYS = "marks", *SourceKey._fields
 
 
@@ -64,7 +62,7 @@ class MarkRows:
         self.query = query
         source = query.chosen.source or None
         stored = query.stored_marks(SourceSum.objects.all(), source) if query.has_summed_sources else None
-        self.tally = Tally(query.scope, query.but(**_ANY_MARKS).tally.boards, stored)
+        self.tally = Tally(query.scope, query.tally.boards, stored)
 
     @cached_property
     def unsummed(self) -> list[Row]:
@@ -74,12 +72,11 @@ class MarkRows:
     def _unsummed(self, cover: Cover | None, edges: Sequence[datetime]) -> list[Row]:
         is_one_source = bool(self.query.chosen.source)  # the marks have then been filtered by source already
         groups: dict[tuple[Any, ...], list[list[Any]]] = defaultdict(list)
-        for boards in _marked(self.tally, cover, self.query, named(*VALUE_COLUMNS)):
-            for board, runs in boards:
-                when = quarter_of(board["first_at"]), bisect_right(edges, board["first_at"])
-                for marks, key, sign, run_amounts in source_shares(board, runs):
-                    if (key.source == ANY) == is_one_source:
-                        groups[board["batch"], *when, marks, *key].append([sign, sign * board["priced"], *run_amounts])
+        for board, runs in self.query.unsummed(cover):
+            when = quarter_of(board["first_at"]), bisect_right(edges, board["first_at"])
+            for marks, key, sign, run_amounts in source_shares(board, runs):
+                if (key.source == ANY) == is_one_source:
+                    groups[board["batch"], *when, marks, *key].append([sign, sign * board["priced"], *run_amounts])
         names = "batch", "quarter", "place", *_SOURCE_KEYS, *_SOURCE_AMOUNTS
         return [dict(zip(names, [*keys, *add_lists(lists)], strict=True)) for keys, lists in groups.items()]
 
@@ -106,18 +103,6 @@ class MarkRows:
         return [dict(zip([*keys, *_SOURCE_KEYS, *amounts], row, strict=True)) for row in sums]
 
 
-def _marked(
-    tally: Tally, cover: Cover | None, query: BoardQuery, columns: dict[str, Any]
-) -> Iterator[list[tuple[Row, list[Row]]]]:
-    """Yield the tally's unsummed boards that have chosen marks, with those marks."""
-    of_marks = query.chosen.of_marks
-    if cover is None or cover.spans:
-        has_marks = Exists(Mark.objects.filter(of_marks, board=OuterRef("pk")))
-        boards: QuerySet[Board] = tally.unsummed(cover).filter(has_marks, job=None)
-        for some in read_boards(boards, columns, of_marks):
-            yield [(board, runs) for board, runs in some if board["batch"] in query.scope.batch_rows]
-
-
 class OriginFinder:
     """Tells which of some sources a row of `SourceSum` belongs to."""
 
@@ -141,7 +126,7 @@ def mark_sums(marks: MarkRows) -> dict[MarkOrigin, MarkSums]:
     """Return the sums of each source. Pitches that fit no roller are grouped, the commonest first."""
     chosen, batches = marks.query.chosen, marks.query.scope.batch_rows
     line = "period__batch__line"
-    rows = marks.stored(["", "faults", "deciding"], [line], _SOURCE_AMOUNTS)
+    rows = marks.stored([""], [line], _SOURCE_AMOUNTS) + marks.stored(["faults", "deciding"], [line], _COUNTS)
     rows += [row | {line: batches[row["batch"]].line} for row in marks.unsummed]
     pitches: dict[int, Counter[float]] = defaultdict(Counter)
     for row in rows:
@@ -161,10 +146,10 @@ def mark_sums(marks: MarkRows) -> dict[MarkOrigin, MarkSums]:
 
 
 def _summed(rows: list[Row], scope: Scope) -> MarkSums:
-    sets = {row["marks"]: row for row in added_up(rows, ["marks"], _SOURCE_AMOUNTS)}
+    sets = map_reduce(rows, lambda row: row["marks"])
 
     def total(amount: str, marks: str = "") -> Any:
-        return sets[marks][amount] if marks in sets else 0
+        return sum(row[amount] for row in sets.get(marks, ()))
 
     runs, repeats, strengths = total("runs"), total("repeats"), total("strengths")
     # Marks that cost nothing alone may still share a loss, and some boards must tell whether that is in money.
@@ -187,14 +172,14 @@ def damage_by_cell(query: BoardQuery) -> dict[str, list[int]]:
     faces = CellSum.objects.filter(face=chosen.face) if chosen.face else CellSum.objects.all()
     is_plain = chosen.marks in ("", "faults") and chosen.cell is None
     stored = query.stored_marks(faces, chosen.source) if is_plain else None
-    tally = Tally(query.scope, query.but(**_ANY_MARKS).tally.boards, stored)
+    tally = Tally(query.scope, query.tally.boards, stored)
     counts = defaultdict(list)
     cover = tally.cover()
     if cover and cover.periods:
         for face, own in tally.in_periods(cover).values_list("face", "counts"):
             counts[face].append(own)
-    for boards in _marked(tally, cover, query.but(marks=chosen.marks or "faults"), {}):
-        rows = (row for board, runs in boards for row in cell_rows(board, runs) if row["source"] == ANY)
-        for row in added_up(rows, ["face"], ["counts"]):
+    rows = (row for board, runs in query.unsummed(cover) for row in cell_rows(board, runs) if row["source"] == ANY)
+    for some in batched(rows, IDS_AT_ONCE):
+        for row in added_up(some, ["face"], ["counts"]):
             counts[row["face"]].append(row["counts"])
     return {face: add_lists(counts[face]) for face in sorted(counts, reverse=True)}

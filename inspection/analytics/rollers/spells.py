@@ -20,9 +20,10 @@ from more_itertools import chunked
 from inspection.analysis.diagnosis import STRENGTH_LEVELS
 from inspection.analytics.selection import IS_JUDGED
 from inspection.analytics.sums.marks import SourceKey, stronger_than, sums_from
-from inspection.analytics.sums.scope import Cover, StoredPeriod
+from inspection.analytics.sums.scope import Cover, StoredPeriod, no_day
 from inspection.analytics.sums.spans import any_of, id_list
 from inspection.analytics.tally import Tally
+from inspection.grading.verdict import DECIDED
 from inspection.models.changes import INSTANT, QUARTER
 
 from .mark_sums import MarkOrigin, MarkRows, OriginFinder
@@ -111,9 +112,10 @@ class Spells:
             return {}
 
         def in_quarters(period: StoredPeriod) -> bool:
-            return by_quarter and self._day_of(period) in sources
+            return self._day_of(period) in sources
 
-        judged, marked = self._judged(in_quarters, sources), self._marked(in_quarters, sources)
+        split = in_quarters if by_quarter else no_day
+        judged, marked = self._judged(split, sources), self._marked(split, sources)
         counts = {}
         for day, origins in sources.items():
             first = min(judged[day], default=0)
@@ -184,11 +186,10 @@ class Spells:
     @cached_property
     def _unsummed(self) -> Counter[tuple[_Day, int]]:
         """Return the number of judged boards that are in no period, by their day and quarter."""
-        boards = self._tally.unsummed(self._tally.cover()).values_list("batch", "captured_at")
+        boards = (board for board, _ in self._output.unsummed(self._tally.cover()) if board["outcome"] in DECIDED)
         return Counter(
-            (_Day(self._lines[batch], self._date_of(moment)), _number(moment))
-            for batch, moment in boards
-            if batch in self._lines
+            (_Day(self._lines[board["batch"]], self._date_of(board["first_at"])), _number(board["first_at"]))
+            for board in boards
         )
 
     @cached_property

@@ -10,7 +10,7 @@ from django.db.models import F, Q, QuerySet
 from more_itertools import batched
 
 from inspection.analysis.cells import ACROSS, ALONG, in_cells
-from inspection.grading.verdict import UNMEASURED_STRENGTH
+from inspection.grading.verdict import DECIDED, UNMEASURED_STRENGTH
 from inspection.models import Board, Mark
 from inspection.models.changes import IDS_AT_ONCE
 from inspection.models.sums import Detail, Layered, Sums
@@ -20,12 +20,12 @@ from .marks import MARK_SETS, UNMATCHED, Run, SourceKey, by_source, overlaps
 from .spans import id_list
 
 Row = dict[str, Any]  # of a summary table, by the names of its columns
+BoardWithMarks = tuple[Row, list[Run]]
 
 COST_AMOUNTS = "cost_mm", "cost_money", "shared_mm", "shared_money"
 RUN_AMOUNTS = "runs", "pitch_sum_mm", "repeats", "repeat_sum_mm", "strengths", "strength_sum", *COST_AMOUNTS
+_NO_RUNS = (0,) * len(RUN_AMOUNTS)
 PIECE_AMOUNTS = "pieces", "length_mm", "volume_m3", "money"
-# The columns of a board that its costs are worked out from.
-VALUE_COLUMNS = "boards", "priced", "sound_mm", "forgone_mm", "value_money", "lost_money"
 _MARK_COLUMNS = "board", "face", "rollers", "pitch_mm", "repeat_mm", "strength", "cells", "cost_share", "shared_share"
 
 
@@ -80,28 +80,23 @@ def in_layers(table: type[Sums], rows: list[Row]) -> list[Row]:
     return [row | {"detail": detail} for detail, own in layers.items() for row in own]
 
 
-def board_rows(boards: QuerySet[Board], columns: dict[str, Any]) -> Iterator[Row]:
-    """Yield each board as a row of its own. `columns` names expressions."""
-    columns = {"first_id": F("pk"), "first_at": F("captured_at"), "batch": F("batch_id")} | columns
-    for values in boards.values_list(*columns.values()).iterator():
-        row = dict(zip(columns, values, strict=True))
-        row["last_id"], row["last_at"] = row["first_id"], row["first_at"]
-        yield row
-
-
 def read_boards(
     boards: QuerySet[Board], columns: dict[str, Any], marks: Q | None = None
-) -> Iterator[list[tuple[Row, list[Run]]]]:
+) -> Iterator[list[BoardWithMarks]]:
     """Yield the boards a few thousand at a time, each as a row of its own and with its marks that meet the condition.
 
-    The marks of a board that waits do not count.
+    `columns` names expressions. The marks of a board that waits do not count.
     """
+    columns = {"first_id": F("pk"), "first_at": F("captured_at"), "batch": F("batch_id")} | columns
     sets = {name: is_true(condition) for name, condition in MARK_SETS.items() if condition}
     runs = Mark.objects.filter(marks or Q(), board__job=None).values(*_MARK_COLUMNS, **sets)
-    for rows in batched(board_rows(boards, columns), IDS_AT_ONCE):
+    for values in batched(boards.values_list(*columns.values()).iterator(), IDS_AT_ONCE):
+        rows = [dict(zip(columns, one, strict=True)) for one in values]
         of_board = defaultdict(list)
         for run in runs.filter(board__in=id_list([row["first_id"] for row in rows])):
             of_board[run["board"]].append(run)
+        for row in rows:
+            row["last_id"], row["last_at"] = row["first_id"], row["first_at"]
         yield [(row, of_board[row["first_id"]]) for row in rows]
 
 
@@ -120,7 +115,7 @@ def cause_rows(board: Row) -> Iterator[Row]:
     costs = board["costs"]
     if costs is None:
         costs = {board["main_cause"]: (_lost_share(board), 0.0)} if board["main_cause"] else {}
-    if board["accept"] or board["trim"] or board["reject"]:
+    if board["outcome"] in DECIDED:
         for cause, shares in costs.items():
             yield {**board, "cause": cause, **dict(zip(COST_AMOUNTS, _cost_amounts(board, *shares), strict=True))}
 
@@ -132,7 +127,7 @@ def piece_rows(board: Row) -> Iterator[Row]:
         own = dict(zip(PIECE_AMOUNTS, (1, *amounts), strict=True))
         return {**board, "piece_grade": grade, "piece_mm": piece_mm, **own}
 
-    if board["reject"]:
+    if board["outcome"] == "reject":
         yield row("", 0, board["lost_mm"], board["lost_m3"], board["value_money"])
     elif board["sold_mm"] and board["sold"] is None:
         yield row(board["grade"], 0, board["sold_mm"], board["sold_m3"], board["value_money"])
@@ -148,7 +143,7 @@ class Share(NamedTuple):
     marks: str
     key: SourceKey
     sign: int  # -1 where the row takes the board away again
-    run_amounts: tuple[float, ...]  # the values of `RUN_AMOUNTS`
+    run_amounts: tuple[float, ...]  # the values of `RUN_AMOUNTS`, which only the set of all marks has
 
 
 def source_shares(board: Row, runs: list[Run]) -> Iterator[Share]:
@@ -159,9 +154,9 @@ def source_shares(board: Row, runs: list[Run]) -> Iterator[Share]:
             continue
         sources = by_source(in_set)
         for key, own in sources.items():
-            yield Share(name, key, 1, _run_amounts(board, own))
+            yield Share(name, key, 1, _NO_RUNS if name else _run_amounts(board, own))
         for key in overlaps(sources):
-            yield Share(name, key, -1, (0,) * len(RUN_AMOUNTS))
+            yield Share(name, key, -1, _NO_RUNS)
 
 
 def _run_amounts(board: Row, runs: list[Run]) -> tuple[float, ...]:

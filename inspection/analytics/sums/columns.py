@@ -80,6 +80,14 @@ SPLITS: dict[str, Any] = {
     "costs": F("summary__costs"),
     "main_cause": F("summary__reason"),
 }
+# That takes these of the other columns too. `boards_with_kinds` has resolved them already.
+SPLIT_COLUMNS = SPLITS | {
+    name: F(name)
+    for name in (
+        *("outcome", "grade", "boards", "priced", "sound_mm", "forgone_mm", "value_money", "lost_money"),
+        *("sold_mm", "sold_m3", "lost_mm", "lost_m3"),
+    )
+}
 
 # A board is open for review while nobody has reviewed it and it has all its images.
 IS_OPEN = _IS_DONE & intact() & Q(reviewed_at=None)
@@ -102,8 +110,3 @@ def _with_columns() -> QuerySet[Board]:
 def boards_with_kinds() -> QuerySet[Board]:
     """Return all boards, deleted ones too, ready to be queried by the names in `KINDS` and `AMOUNTS`."""
     return _with_columns().all()
-
-
-def named(*names: str) -> dict[str, Any]:
-    """Return the expressions of those columns. Those that `boards_with_kinds` has resolved already are not again."""
-    return {name: SPLITS.get(name) or F(name) for name in names}

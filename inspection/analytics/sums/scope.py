@@ -180,7 +180,7 @@ class Scope:
         def serves(period: StoredPeriod) -> bool:
             batch, start, end = period.span
             return not (
-                any(other.start < end and start < other.end for other in stale.get(batch, ()))
+                (batch in stale and any(other.start < end and start < other.end for other in stale[batch]))
                 or bisect_right(limits, start) != bisect_left(limits, end)
                 or (by_shift and self._schedule.period_at(start).end < end)
             )

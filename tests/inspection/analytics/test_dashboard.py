@@ -66,7 +66,7 @@ def test_every_count_opens_that_many_boards(manager, boards):
     text = manager.get("/").content.decode()
     counts = re.findall(r'<a href="(/boards[^"]*)">\s*(?:<strong>)?(\d+)\s*<', text)
     counts += re.findall(r'<a href="(/boards[^"]*)"[^>]*aria-label="[^"]*?(\d+) (?:of \d+ )?boards?"', text)
-    assert len(counts) > 30
+    assert len(counts) == 4 + 2 + 3 + 6 + 8  # verdicts, causes, rollers, columns and dots, and cells
     for url, count in counts:
         assert manager.get(html.unescape(url)).context["totals"].boards == int(count), url
 
