@@ -44,7 +44,7 @@ class EditRows(forms.BaseFormSet):
         super().__init__(data, **options)
         seen = read_seen(self.data, self.prefix)
         if _are_rows(seen):
-            names = self._unsent.empty_form.fields  # a table's columns may have changed since it was shown
+            names = next(iter(self._stored), self._unsent.empty_form.fields)  # the columns may have changed since
             seen = [{name: row.get(name, []) for name in names} for row in seen]
             if seen != self._stored and (sent := self._sent()) is not None:
                 self._merge(seen, sent)

@@ -87,7 +87,9 @@ def bring_back(record: SetAside) -> int:
             boards.update(reviewed_at=None)
             for board in boards.filter(Q(revisions__isnull=False) | Q(overrides__isnull=False)).distinct():
                 if board.verdict:
-                    settle_review(board, board.verdict.inspection, board.verdict.inspection.result)
+                    settle_review(
+                        board, board.verdict.inspection, board.verdict.inspection.result, board.verdict.rules.value
+                    )
             count += boards.filter(reviewed_at=None, deleted_at=None).count()
     record.delete()
     return count

@@ -82,6 +82,9 @@ assert (whole.boards, whole.accept, whole.trim, whole.reject, whole.lost_mm) == 
 assert round(whole.lost_money, 2) == 3.6
 titles = dict(DefectClass.objects.values_list("name", "title"))
 assert (titles["live_knot"], titles["knot_with_crack"]) == ("Sound knot", "Split knot")  # the mill chose the second
+from urllib.parse import urlencode
+from django.http import QueryDict
+from inspection.forms.rules.page import RulesForms
 from tests.actions import work
 from tests.inspection.views.pages import open_form
 from inspection.intake.changes.batch_rules import apply_rule_set
@@ -90,8 +93,9 @@ def verdicts():
 before = verdicts()
 assert before["planed"] == ("trim", ((0, 900, "Standard"),)) and before["waved"] == ("accept", before["planed"][1])
 for rule_set in RuleSet.objects.all():
-    assert open_form(client, rule_set.get_absolute_url(), "name").send().status_code == 302
-    assert rule_set.versions.count() == (2 if rule_set.name == "Panel" else 1)  # the form shows all that a set holds
+    sent = QueryDict(urlencode(open_form(client, rule_set.get_absolute_url(), "name").values, doseq=True))
+    forms = RulesForms(sent, rule_set, rule_set.newest.value, [])
+    assert forms.is_valid() and forms.rules() == rule_set.newest.value  # the page shows all that a set holds
     apply_rule_set(rule_set, Batch.objects.filter(boards__verdict__rules__rule_set=rule_set).distinct())
 work()
 assert not Board.objects.filter(verdict__pieces=None).exists() and verdicts() == before

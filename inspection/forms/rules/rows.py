@@ -156,6 +156,12 @@ class LimitForm(_RowOfCells):
         self._add_cells(columns, title, empty="any", refusal=NONE, max_value=LONGEST_MM)
 
     @property
+    def class_boxes(self) -> list[tuple[str, str, bool]]:
+        """Each class's name and title, and whether it is ticked."""
+        ticked = self["classes"].value() or ()
+        return [(name, title, name in ticked) for name, title in self.fields["classes"].choices]  # type: ignore[attr-defined]
+
+    @property
     def settings(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in (*self.columns, "classes")]
 

@@ -72,11 +72,16 @@ def every_form(manager, roller, watched_line):
     return forms
 
 
+def kind_of(button):
+    return button.get("name"), button.get("formaction"), button.get("value", "").partition(" ")[0]
+
+
 def test_every_form_that_is_sent_twice_saves_once(every_form):
     saved = set()
     for route, form in every_form:
         typed = {name: text for name, text in TYPED.items() if name in form.shown and not form[name]}
-        for button in form.buttons:
+        # A table has the same button on each of its rows, and one of them stands for the rest.
+        for button in {kind_of(button): button for button in form.buttons}.values():
             with transaction.atomic():
                 first = form.send(typed | {"confirmed": "yes"}, button)
                 with CaptureQueriesContext(connection) as queries:
