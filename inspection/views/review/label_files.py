@@ -16,8 +16,8 @@ from inspection.intake.label_imports import match_classes, match_stored, store_l
 from inspection.labels.label_exports import export_labels
 from inspection.models import Batch, DefectClass
 from inspection.views.users import signed_in
-from inspection.vision.units import counted
 from inspection.vision.image_files.file_kinds import UnreadableImage
+from inspection.vision.units import counted
 
 _LISTED_BATCHES = 200
 
