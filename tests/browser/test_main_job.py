@@ -96,7 +96,7 @@ def test_the_board_page_by_mouse_and_keyboard(signed_in, tmp_path):
     page.mouse.click(knot["x"] + knot["width"] / 2, knot["y"] + knot["height"] / 2)
     expect(page.locator("#findings tr.selected")).to_have_attribute("data-finding", "0")
 
-    page.get_by_text("Outlines").click()
+    page.get_by_text("Outlines", exact=True).click()
     page.get_by_role("checkbox", name="Roller marks").uncheck()
     expect(page.locator("[data-defect=roller_marks]:visible")).to_have_count(0)
     page.keyboard.press("ArrowRight")

@@ -48,7 +48,9 @@ export class Viewer {
     this.table = new Table($("findings"), board);
     const visitPressed = ({ target }) => {
       const { finding, shows } = target.closest("tr[data-finding], [data-shows]")?.dataset ?? {};
-      if (finding ?? shows) this.visit(finding ?? this.judged.ids[shows]);
+      if (!(finding ?? shows)) return;
+      this.visit(finding ?? this.judged.ids[shows]);
+      $("detail").scrollIntoView({ block: "nearest" }); // on a small screen, it lies far from what was pressed
     };
     document.querySelector("main").addEventListener("click", visitPressed);
     $("layers").addEventListener("change", ({ target }) => this.#hide([target.value], !target.checked));
