@@ -1,13 +1,13 @@
 """The forms of a line's camera sources, one for each kind."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from django import forms
 
 from inspection.intake.sources.editing import save_source
-from inspection.models import CameraSource
+from inspection.models import CameraSource, Line
 from inspection.vision.continuous.video import NETWORK_SCHEMES, UnreadableVideo, read_file
 
 from .editing import EditForm
@@ -18,6 +18,13 @@ _USUAL_FACES = "top", "bottom"
 _FURTHEST_MM = 50_000
 _DEVICE = r"^([0-9]{1,2}|/dev/video[0-9]+|/dev/v4l/by-(id|path)/[\w.:+-]+)$"
 _ON_THE_WATCHER = "As the computer that runs Timberweb sees it."
+
+
+def free_faces(line: Line) -> list[str]:
+    """Return the line's faces that have no source yet."""
+    taken = set(line.camera_sources.values_list("face", flat=True))
+    faces = dict.fromkeys([*_USUAL_FACES, *sorted(face for face, _ in line.layout)])
+    return [face for face in faces if face not in taken]
 
 
 class SourceForm(EditForm, forms.ModelForm):
@@ -39,9 +46,8 @@ class SourceForm(EditForm, forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         source = self.instance
-        taken = set(source.line.camera_sources.exclude(pk=source.pk).values_list("face", flat=True))
-        faces = dict.fromkeys([*_USUAL_FACES, *sorted(face for face, _ in source.line.layout), source.face])
-        self.fields["face"].choices = [(face, face.capitalize()) for face in faces if face and face not in taken]  # type: ignore[attr-defined]
+        faces = dict.fromkeys(filter(None, [source.face, *free_faces(source.line)]))
+        cast(forms.ChoiceField, self.fields["face"]).choices = [(face, face.capitalize()) for face in faces]
         self.fields["face"].error_messages["invalid_choice"] = "That face has a source already."
         if not source.pk:
             del self.fields["paused"]

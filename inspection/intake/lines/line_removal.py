@@ -36,6 +36,7 @@ def remove_line(line: Line) -> bool:
         raise in_use from None
     with transaction.atomic():
         Watch.objects.filter(line=line).update(paused=True)
+        line.camera_sources.update(paused=True)
         for batch in batches:
             begin_erasing(batch)
         schedule(_REMOVE, line)

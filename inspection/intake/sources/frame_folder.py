@@ -30,14 +30,15 @@ class FrameFile:
     modified_ns: int = 0
     since_ns: int = 0  # older files are from before the counter last started again, or were left out
     newest_ns: int = 0  # of all frames so far
+    deletes: bool = False  # whether the frames before it were to be deleted
 
 
 class FrameFolder:
     """One camera's folder. Its subfolders are not read."""
 
-    def __init__(self, folder: str, start: FrameFile, white: int | None = None) -> None:
+    def __init__(self, folder: str, start: FrameFile, deletes: bool, white: int | None) -> None:
         """The first frame to be handed over is `start`, if that has a name and is still the same file."""
-        self._folder, self._white = Path(folder), white
+        self._folder, self._deletes, self._white = Path(folder), deletes, white
         self._since_ns, self._newest_ns, self._last = start.since_ns, start.newest_ns, start.name
         self._start = start
         self._waiting: deque[str] = deque()
@@ -48,10 +49,6 @@ class FrameFolder:
         self._next_listing = self._listed_at = self._expected_at = float("-inf")
         self._folder_ns = 0
         self.is_live = False  # it has once had nothing to hand over
-
-    @property
-    def has_backlog(self) -> bool:
-        return not self.is_live or len(self._waiting) > 1
 
     def next_frame(self) -> tuple[Frame, int] | None:
         """Return the next frame and how many are missing before it, or None if it has not come. Raises OSError."""
@@ -72,7 +69,7 @@ class FrameFolder:
                 if len(self._waiting) == 1 or self._should_wait():  # it may still be being written
                     self.is_live = self.is_live or len(self._waiting) == 1
                     return None
-                self._pass(name, 0)
+                self._pass(name, self._modified_ns(name))
                 self._missing += missing + 1
                 continue
             self._pass(name, modified_ns)
@@ -84,15 +81,18 @@ class FrameFolder:
     def file_of(self, name: str) -> FrameFile:
         return next(file for file in reversed(self._taken) if file.name == name)
 
-    def release(self, until: FrameFile, deletes: bool) -> None:
+    def release(self, until: FrameFile) -> None:
         """Forget the frames before this one, since their boards are stored, and delete their files if asked to."""
         if until not in self._taken:
             return
         while (file := self._taken[0]) != until:
             self._taken.popleft()
-            with suppress(OSError):  # it then stays, and is passed over by its name
-                if deletes and (self._folder / file.name).stat().st_mtime_ns == file.modified_ns:
-                    (self._folder / file.name).unlink()
+            self._delete(file.name, file.modified_ns)
+
+    def _delete(self, name: str, modified_ns: int) -> None:
+        with suppress(OSError):  # it then stays, and is passed over by its name
+            if self._deletes and self._modified_ns(name) == modified_ns:
+                (self._folder / name).unlink()
 
     def _read(self, name: str, modified_ns: int) -> Frame:
         data = read_image_file(str(self._folder / name))
@@ -111,7 +111,7 @@ class FrameFolder:
         if self._last and self._last != name:
             self._numbers.learn(self._last, name)
         self._last, self._held_since, self._newest_ns = name, None, max(self._newest_ns, modified_ns)
-        self._taken.append(FrameFile(name, modified_ns, self._since_ns, self._newest_ns))
+        self._taken.append(FrameFile(name, modified_ns, self._since_ns, self._newest_ns, self._deletes))
 
     def _look(self) -> bool:
         """Find further frames. Asking for the expected name costs nothing, however many files the folder keeps."""
@@ -143,6 +143,9 @@ class FrameFolder:
         renumbered = [name for name in times if times[name] > self._newest_ns and natural_key(name) <= last]
         if self._numbers is None and times.get(self._start.name) == self._start.modified_ns:
             later.append(self._start.name)
+            for name in times if self._start.deletes else ():  # the last run may have ended before it deleted them
+                if natural_key(name) < last and times[name] <= self._newest_ns:
+                    self._delete(name, times[name])
         if len(renumbered) >= _RENUMBERED_FRAMES and all(times[name] > self._newest_ns for name in later):
             if not (earlier := [name for name in later if times[name] < min(map(times.__getitem__, renumbered))]):
                 self._since_ns, self._last, self._missing = self._newest_ns + 1, "", 1

@@ -1,4 +1,4 @@
-"""Read each camera source in a thread of its own, and cut out the faces that pass it. None of this uses the database."""
+"""Read each camera source in a thread of its own, and cut out the faces that pass it. None uses the database."""
 
 import logging
 import threading
@@ -120,7 +120,7 @@ class FolderReader(Reader):
     def __init__(self, source: CameraSource, setup: CameraSetup, position: Position, wake: threading.Event) -> None:
         super().__init__(source, setup, position, wake)
         start = FrameFile(**position.get("file", {}))
-        self._folder = FrameFolder(source.address, start, setup.view(source.face).white)
+        self._folder = FrameFolder(source.address, start, source.delete_taken, setup.view(source.face).white)
         self._scan = LineScan(setup, source.face, self.along, Place(**position["place"]) if start.name else None)
         self._released: deque[FrameFile] = deque()
         self._heard_at = time.monotonic()
@@ -135,9 +135,8 @@ class FolderReader(Reader):
 
     def _read(self) -> None:
         while not self._stopping.is_set():
-            self._wait_for_room()
             while self._released:
-                self._folder.release(self._released.popleft(), self.source.delete_taken)
+                self._folder.release(self._released.popleft())
             try:
                 found = self._folder.next_frame()
             except OSError as error:  # the frames may well be there when the share is back, so the board waits
@@ -145,7 +144,7 @@ class FolderReader(Reader):
                 self._heard_at = time.monotonic()
                 return
             if found:
-                self.is_behind = self.is_behind or self._folder.has_backlog
+                self.is_behind = True
                 self._take(*found)
                 continue
             self.is_behind = False
@@ -157,7 +156,6 @@ class FolderReader(Reader):
             time.sleep(_POLL_SECONDS)
 
     def _take(self, frame: Frame, missing: int) -> None:
-        self._heard_at = time.monotonic()
         self._note_working()
         self._give_all(self._scan.feed(frame, missing))
         if self.cutter and (place := self.cutter.idle_place()):
@@ -165,6 +163,8 @@ class FolderReader(Reader):
         self._view.append(turned(frame.pixels, self.along)[:, -_VIEW_COLUMNS:])
         while sum(part.shape[1] for part in self._view) - self._view[0].shape[1] >= _VIEW_COLUMNS:
             self._view.popleft()
+        self._wait_for_room()
+        self._heard_at = time.monotonic()
 
     def _give_all(self, faces: Iterable[SeenFace]) -> None:
         for face in faces:

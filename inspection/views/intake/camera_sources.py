@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.vary import vary_on_headers
 
-from inspection.forms.camera_sources import FORMS, SourceForm
+from inspection.forms.camera_sources import FORMS, SourceForm, free_faces
 from inspection.intake.sources.editing import remove_source
 from inspection.intake.sources.frame_folder import frame_times
 from inspection.intake.sources.reporting import live_views
@@ -31,7 +31,8 @@ def sources_page(request: HttpRequest, line_id: int) -> HttpResponse:
     context = live_context(get_object_or_404(Line, pk=line_id))
     if "HX-Request" in request.headers:
         return render(request, "sources/_live.html", context)
-    return render(request, "sources/sources.html", context | {"kinds": CameraSource.Kind.choices})
+    kinds = CameraSource.Kind.choices if free_faces(context["line"]) else []
+    return render(request, "sources/sources.html", context | {"kinds": kinds})
 
 
 @never_cache

@@ -35,6 +35,18 @@ class Column(NamedTuple):
     bottom: int  # the one after the last
 
 
+class Columns(NamedTuple):
+    """The same for many columns, as arrays."""
+
+    wood: Plane
+    dim: Plane
+    top: Plane
+    bottom: Plane
+
+    def each(self, first: int = 0) -> list[Column]:
+        return list(map(Column, *(values[first:].tolist() for values in self)))
+
+
 class Belt:
     """The colours of one camera's belt and wood, as far as they are known."""
 
@@ -50,18 +62,18 @@ class Belt:
 
     def sample(self, pixels: Pixels, first: int, step: int) -> Pixels:
         """Take the rows that the belt is known by, in every `step`th column."""
-        return pixels[self.rows, first::step]
+        return pixels[self.rows].take(np.arange(first, pixels.shape[1], step), axis=1)
 
     def wood(self, samples: Pixels) -> Plane:
         """Give 1 where the samples are plainly wood, and 0 elsewhere."""
         return self._masks(samples)[0]
 
-    def read(self, samples: Pixels) -> list[Column]:
-        """Describe each column of the samples, and learn from those that show only belt."""
+    def read(self, samples: Pixels) -> Columns:
+        """Describe the columns of the samples, and learn from those that show only belt."""
         wood, dim, contrast = self._masks(samples)
-        if wood.mean() > _WHOLE_VIEW and self._guess_anew(samples):
+        if cv2.countNonZero(wood) > _WHOLE_VIEW * wood.size and self._guess_anew(samples):
             wood, dim, contrast = self._masks(samples)
-        woods, dims = wood.sum(axis=0), dim.sum(axis=0)
+        woods, dims = (cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] for mask in (wood, dim))
         if len(levels := contrast[::4, ::4][wood[::4, ::4] > 0]):
             share = _share_learned(np.count_nonzero(woods) // 8) if self._contrast else 1
             self._contrast += share * (float(levels.mean()) - self._contrast)
@@ -73,7 +85,7 @@ class Belt:
             self._colours += share * (_usual_colours(samples[:, is_empty]) - self._colours)
             self._is_unseen = False
         tops, bottoms = dim.argmax(axis=0), len(dim) - dim[::-1].argmax(axis=0)
-        return list(map(Column, woods.tolist(), dims.tolist(), tops.tolist(), bottoms.tolist()))
+        return Columns(woods, dims, tops, bottoms)
 
     def _masks(self, samples: Pixels) -> tuple[Plane, Plane, Plane]:
         """Return where there is plainly wood, where there may be dark wood too, and the contrast with the belt."""
@@ -81,10 +93,11 @@ class Belt:
             self._guess(_usual_colours(samples))
         assert self._colours is not None
         belt = self._colours.round().astype(np.int16)
-        blue, green, red = cv2.split(samples.astype(np.int16) - belt)
+        planes = list(cv2.split(samples))
+        blue, green, red = (plane - belt[..., index] for index, plane in enumerate(planes))
         contrast = _brightest([np.abs(blue), np.abs(green), np.abs(red)])
         warmer, belt_level = red - blue, belt.max(axis=2)
-        is_lit = (_brightest(list(cv2.split(samples))) > _BLACK) | (belt_level > 2 * _BLACK)
+        is_lit = (_brightest(planes) > _BLACK) | (belt_level > 2 * _BLACK)
         limit = np.clip(_CONTRAST_SHARE * self._contrast or _BLACK, _LEAST_CONTRAST, _MOST_CONTRAST)
         uneven = (_LIGHT_SHARE * belt_level).astype(np.int16)
         is_other_colour = (belt_level > 2 * _BLACK) & (warmer > _LEAST_CONTRAST)

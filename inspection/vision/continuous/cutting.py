@@ -14,7 +14,7 @@ import numpy as np
 from inspection.vision.image_files.file_kinds import MAX_PIXELS
 from inspection.vision.reasons import Code
 
-from .belt import Belt, Column
+from .belt import Belt, Column, Columns
 from .faces import LONGEST_BOARD_MM, MARGIN_MM, Passing, Place, SeenFace, Slice
 
 SHORTEST_GAP_MM = 6
@@ -28,7 +28,7 @@ _THIN_SHARE = 0.35  # of a board's width; less wood than this may be a chip in t
 _SAME_EDGE, _DARK_SHARE, _FILLED_SHARE = 0.1, 0.5, 0.7  # in board widths
 _USUAL_LONGEST_MM, _LONGER_SHARE = 6500, 1.25  # a longer board with a break in it is two
 _KNOWN_LENGTHS = 10  # boards, after which the line's own longest counts
-_BLOCK_COLUMNS, _FIRST_COLUMNS = 128, 16  # that are sampled at a time, and before the belt is first guessed
+_BLOCK_COLUMNS, _FIRST_COLUMNS = 192, 16  # that are sampled at a time, and before the belt is first guessed
 
 
 @dataclass
@@ -135,12 +135,25 @@ class BoardCutter:
         samples = np.concatenate(self._unread, axis=1) if self._unread else np.empty((0, 0))
         self._unread.clear()
         for first in range(0, samples.shape[1], _BLOCK_COLUMNS):
-            for column in self.belt.read(samples[:, first : first + _BLOCK_COLUMNS]):
+            for column in self._without_plain_wood(self.belt.read(samples[:, first : first + _BLOCK_COLUMNS])):
                 if self._board:
                     self._follow(self._board, self._next, column)
                 else:
                     self._await_board(self._next, column)
                 self._next += self._step
+
+    def _without_plain_wood(self, columns: Columns) -> list[Column]:
+        """Pass over all but the last column of a block from the middle of a board, as most blocks are."""
+        board = self._board
+        if (
+            board
+            and not board.has_bare_column
+            and columns.wood.min() >= _FILLED_SHARE * columns.wood.max(initial=board.width)
+        ):
+            board.width = max(board.width, int(columns.wood.max()))
+            self._next += self._step * (len(columns.wood) - 1)
+            return columns.each(first=-1)
+        return columns.each()
 
     def _await_board(self, x: int, column: Column) -> None:
         if not (_is_part_of(column, self._steady) and column.dim > _FILLED_SHARE * self._steady.dim > 0):

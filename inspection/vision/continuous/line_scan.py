@@ -20,6 +20,7 @@ _SIDEWAYS_MM = 6  # a board may move so far from one frame to the next
 _FINE_MM, _COARSE_MM = 0.27, 2.2  # the grain that is compared lies between these sizes
 # Neighbouring columns of real faces agree by 0.44 or more at 199 of 200 places, and columns 175 mm apart by about 0.26.
 _MOST_JUMP_LIKENESS, _JUMP_SHARE = 0.4, 0.5  # the second is of the likeness on either side of the join
+_CLEAR_GRAIN = 0.5  # with less likeness on either side, noise hides the grain
 _BLANK_LEVEL = 2
 
 
@@ -80,10 +81,10 @@ class LineScan:
         if self._last is None or not cutter.is_in_board:
             return None
         belt, last = cutter.belt, self._last
-        if last.shape == pixels.shape and np.array_equal(last[belt.rows], pixels[belt.rows]):
+        if np.array_equal(last[belt.rows[::8]], pixels[belt.rows[::8]]):
             return Code.FROZEN_PICTURE if belt.wood(belt.sample(pixels, 0, 4)).any() else None
         edge = last[belt.rows, -1:]
-        is_blank = pixels[belt.rows, ::4].max() <= _BLANK_LEVEL < np.percentile(edge, 2)
+        is_blank = pixels[belt.rows[::8]].max() <= _BLANK_LEVEL < np.percentile(edge, 2)
         return Code.DROPPED_FRAMES if is_blank and belt.wood(edge).any() else None
 
 
@@ -103,8 +104,10 @@ def _jumps(before: Pixels, after: Pixels, belt: Belt) -> bool:
         for mm, least in ((_FINE_MM, 0.5), (_COARSE_MM, 3))
     )
     grain = np.ascontiguousarray((fine - coarse).T)
-    ahead, across, behind = (_likeness(grain[index], grain[index + 1], reach) for index in range(3))
-    return across < min(_MOST_JUMP_LIKENESS, _JUMP_SHARE * min(ahead, behind)) and min(ahead, behind) > 0.5
+    if (across := _likeness(grain[1], grain[2], reach)) >= _MOST_JUMP_LIKENESS:
+        return False
+    beside = min(_likeness(grain[0], grain[1], reach), _likeness(grain[2], grain[3], reach))
+    return beside > _CLEAR_GRAIN and across < _JUMP_SHARE * beside
 
 
 def _likeness(one: Plane, two: Plane, reach: int) -> float:

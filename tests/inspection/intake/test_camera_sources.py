@@ -121,6 +121,10 @@ def test_frames_are_deleted_only_once_their_board_is_stored(watcher, tmp_path):
     write(folder, frames()[:8])
     watcher.run_until(lambda: not (folder / "frame_5.jpg").exists())
     assert Board.objects.count() == 1 and sorted(file.stem[-1] for file in folder.glob("*.jpg")) == ["6", "7", "8"]
+    watcher.restart()
+    (folder / "frame_5.jpg").touch()  # as if the process had been killed before it was deleted
+    os.utime(folder / "frame_5.jpg", ns=(1, 1))
+    watcher.run_until(lambda: not (folder / "frame_5.jpg").exists())
 
 
 def test_a_second_watcher_doubles_no_board(watcher, tmp_path):
