@@ -66,6 +66,11 @@ def test_a_model_is_judged_by_the_grades_and_the_value_that_it_gives():
     )
 
 
+def test_the_interval_of_the_value_reaches_to_both_sides():
+    figure = Scores([{"value": 3, "labels_value": 3}] * 24).figure(VALUE)
+    assert (figure.low, figure.value, figure.high) == pytest.approx((0.86, 1, 1.14), abs=0.02)
+
+
 def test_a_difference_is_called_only_beyond_noise():
     right, missed = count(*TRUTH.findings), count()
     old = Scores([missed] * 12 + [right] * 12)

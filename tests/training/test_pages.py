@@ -41,8 +41,10 @@ def test_a_worse_model_is_shown_to_be_worse(manager, marked):
     work()
     page = manager.get(page.request["PATH_INFO"])
     assert [(verb, count) for verb, count, _ in page.context["changes"]] == [("fixes", 0), ("breaks", 6)]
-    measure, (old, new) = page.context["rows"][0]
-    assert (measure.title, old.figure.value, new.figure.value, new.standing) == ("Damage missed", 0, 1, "worse")
+    rows = {measure.title: cells for measure, cells in page.context["rows"]}
+    old, new = rows["Damage missed"]
+    assert (old.figure.value, new.figure.value, new.standing) == (0, 1, "worse")
+    assert [cell.figure.value for cell in rows["Value"]] == pytest.approx([1, 2400 / 2100])
     assert b"<b>Other" not in page.content
 
     comparison = manager.get("/models/comparison").context

@@ -31,6 +31,7 @@ class Measure:
     more_is_better: bool | None  # None where neither way is better in itself
     note: str = ""
     each: tuple[str, ...] = ("",)  # what follows `part` and `whole` in the keys of each ratio
+    most: float = 1.0  # that a board which goes wholly one way would give
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class Scores:
             return None
         value = float(_ratios(counts, np.ones((wholes.shape[1], 1)))[0])
         if boards < MIN_BOARDS:
-            return Figure(value, 0.0, 1.0, is_too_few=True)
+            return Figure(value, 0.0, measure.most, is_too_few=True)
         usual_whole = wholes.sum(axis=1) / boards
-        extremes = [np.array([share * usual_whole, usual_whole]) for share in (0, 1)]
+        extremes = [np.array([share * usual_whole, usual_whole]) for share in (0, measure.most)]
         return _with_interval(value, [_resampled(counts, extra) for extra in extremes])
 
     def change(self, measure: Measure, other: "Scores") -> Figure | None:
@@ -151,7 +152,12 @@ RIGHT = Measure(
 )
 RIGHT_GRADE = Measure("Right grade", "right_grade", "graded", True, "the share of boards that get their labels' grade")
 VALUE = Measure(
-    "Value", "value", "labels_value", None, "against the value by the labels; above 100%, boards are graded too high"
+    "Value",
+    "value",
+    "labels_value",
+    None,
+    "against the value by the labels; above 100%, boards are graded too high",
+    most=2.0,
 )
 HEADLINE = RIGHT_GRADE, VALUE, MISSED, LOST, YIELD, RIGHT
 ROLLER_MARKS = (
