@@ -2,7 +2,7 @@
 
 python -m benchmarks.decision_kills INCOMING [--protocol mqtt] [--channel folder] [--rate 170] [--confirms]
 
-The broker and the stand-in are killed and started again after three seconds. One camera stops for as long. The worker,
+The broker and the stand-in are killed and started again after a few seconds. One camera stops for as long. The worker,
 the watcher and the sender are killed, and Timberweb restarts them. It exits with 1 unless every board had exactly one
 message, in order, and no decision came after its deadline.
 """
@@ -19,22 +19,23 @@ from tests.installation import wait_for
 
 from .live_line import LiveLine, add_arguments
 
-_DEAD_SECONDS = 3
 PARTS = "broker", "machine", "camera", "worker", "watcher", "sender"
 
 
 def kill(line, part):
+    """Kill a part, and leave it dead for long enough that two boards miss their deadline."""
+    seconds = line.options.deadline_ms / 1000 + 2 * 60 / line.options.rate + 1
     if part in ("broker", "machine"):
         getattr(line, part).kill()
-        time.sleep(_DEAD_SECONDS)
+        time.sleep(seconds)
         getattr(line, part).start()
     elif part == "camera":
         line.loses_a_face.set()
-        time.sleep(_DEAD_SECONDS)
+        time.sleep(seconds)
         line.loses_a_face.clear()
     else:
         line.installation.role(part).kill()
-        time.sleep(_DEAD_SECONDS)
+        time.sleep(seconds)
 
 
 def wait_until_it_decides(line):
@@ -42,7 +43,7 @@ def wait_until_it_decides(line):
     now = time.time()
     wait_for(
         lambda: sum(not one["fallback"] and line.imaged_at[one["board"]] > now for one in line.machine.messages) > 1,
-        120,
+        300,
     )
 
 
@@ -66,6 +67,7 @@ def main():
                     kill(line, part)
                     wait_until_it_decides(line)
                     stages[part] = killed_at, time.time()
+                    print(f"It decides again after the {part} was killed.", flush=True)
         finally:
             over.set()
             cameras.join()

@@ -40,6 +40,7 @@ def add_arguments(parser):
     parser.add_argument("--confirms", action="store_true", help="the machine confirms each message")
     parser.add_argument("--rate", type=float, default=170, help="boards a minute")
     parser.add_argument("--deadline-ms", type=int, default=1000)
+    parser.add_argument("--expiry-seconds", type=int, default=60, help="after which a board has left the line")
 
 
 class MachineProcess:
@@ -89,10 +90,12 @@ class LiveLine(ExitStack):
         self.token = self.installation.set_up_line(self.work / "watched" if options.channel == "folder" else None)
         fields = {"protocol": options.protocol, "host": "127.0.0.1", "port": self.port, "topic": TOPIC}
         fields |= {"node_pattern": NODE_PATTERN, "is_confirmed": options.confirms, "deadline_ms": options.deadline_ms}
+        fields["expiry_seconds"] = options.expiry_seconds
         self.installation.shell(_SET_UP.format(fields=fields))
 
     def start(self):
-        self.installation.start()
+        self.installation.launch()
+        wait_for(self.installation.is_ready, 300)
         roles = "SELECT count(*) FROM inspection_heartbeat WHERE role IN ('worker', 'watcher', 'sender')"
         wait_for(lambda: self.installation.query(roles) == [(3,)], 300)
         worker = self.installation.role("worker")

@@ -87,7 +87,7 @@ class Sender:
         if self._link and any(getattr(self._link.output, name) != getattr(output, name) for name in ADDRESS_FIELDS):
             self.close()
         if self._link is None:
-            self._link = link_for(output)
+            self._link, self._next_beat = link_for(output), 0.0  # by its answer, a broker has also said what was taken
             self._link.connect()
             return  # that took time, so all is read again
         link = self._link

@@ -49,6 +49,7 @@ _DEADLINE_MS = 3000  # a newcomer's laptop also draws the boards
 _REJECT_BIN, _FALLBACK_BIN = 20, 21
 # An alarm needs to know what is usual, so the line begins with a past, in which a few boards are repeated.
 _FIRST_BOARDS, _EARLIER_BOARDS = 8, 240
+_FIRST_SOUND = 5  # the generator gouges none of the next boards, so the past is one of little damage
 _SOUND_BOARDS = 12  # on the belt, before the roller goes bad
 _MARKED_SHARE = 0.4
 _PAUSE_SECONDS = 0.25
@@ -138,7 +139,7 @@ def _give_a_past(line: Line) -> None:
         name = f"SYN{number + 1}"
         arrivals = (
             Arrival(Slot("", f"{name}_{face}_1.jpg", name, face, 1), partial(jpeg, pixels), start + number * step)
-            for face, pixels in _faces(number).items()
+            for face, pixels in _faces(_FIRST_SOUND + number).items()
         )
         board, _ = receive_board(line, CAMERAS, read_images(arrivals))
         assert board and board.job_id
