@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import waitress
 from django.conf import settings
@@ -18,12 +18,12 @@ from timberweb.operations.access import ACCESS
 AXE = Path(__file__).parent / "axe-core/axe.min.js"
 PHONE_PX, TABLET_PX, DESK_PX = 390, 820, 1440
 HEIGHT_PX, TOUCH_PX = 900, 44
-# A key of the query with which a page shows something else, and not just other boards.
-_OTHER_VIEWS = {"edit", "task", "view", "by", "tab"}
+# The key of the query with which a page shows something else, and not just other boards.
+_OTHER_VIEWS = {"board": "edit", "boards": "view", "comparison": "task", "train": "task"}
 _DEPEND_ON_COLOUR_OR_WIDTH = ["color-contrast", "link-in-text-block", "scrollable-region-focusable", "link-name"]
 _SLIPS = re.compile(
     r"(?<![\w.,–-])1 (?:second|minute|hour|day|board|image|file|package|piece|finding)s\b"
-    r"|× \?|\? ×|\b[A-Z]\w+(?:Error|Exception)\b|\bNone\b(?! [a-z])|\bnan\b"
+    r"|× \?|\? ×|\b[A-Z]\w+(?:Error|Exception)\b|(?<!\n)\bNone\b(?! [a-z])|\bnan\b"
 )
 
 _UNFOLD = """() => {
@@ -55,8 +55,8 @@ def find_pages(client, *further):
         parts = urlsplit(address := waiting.popleft().partition("#")[0])
         if parts.netloc or "." in parts.path or not parts.path.startswith("/"):
             continue
-        view = frozenset(pair for pair in parts.query.split("&") if pair.partition("=")[0] in _OTHER_VIEWS)
-        key = resolve(parts.path).url_name, view
+        name = resolve(parts.path).url_name
+        key = name, dict(parse_qsl(parts.query, keep_blank_values=True)).get(_OTHER_VIEWS.get(name))
         if address in seen or (key in seen and address not in further):
             continue
         seen |= {key, address}

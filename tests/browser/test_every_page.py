@@ -30,6 +30,9 @@ def pages(transactional_db, manager, tmp_path):
 
 
 def test_every_page(pages, manager, page):
+    shown = {template.name for response in pages.values() for template in response.templates}
+    unseen = page_templates() - shown - NOT_REACHED - set(SIGNED_OUT.values())
+    assert not unseen, "Give these pages something to show in full_mill.py"
     faults = {}
 
     def check(address):
@@ -43,6 +46,3 @@ def test_every_page(pages, manager, page):
         for address in SIGNED_OUT:
             check(address)
     assert not any(faults.values()), "\n".join(f"{address} {fault}" for address in faults for fault in faults[address])
-    shown = {template.name for response in pages.values() for template in response.templates}
-    unseen = page_templates() - shown - NOT_REACHED - set(SIGNED_OUT.values())
-    assert not unseen, "Give these pages something to show in full_mill.py"
