@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -11,13 +12,14 @@ from inspection.models.changes import EARLIEST, LATEST
 
 
 def sum_boards():
-    """Replace the notes of all batches by sums. Batches with one first verdict and size are alike."""
+    """Replace the notes and any sums of all batches by new sums. Batches with one first verdict and size are alike."""
     alike = defaultdict(list)
     for batch in Batch.objects.order_by("id"):
         boards = batch.boards.order_by("id").values_list("pk", "verdict")
         (first_id, verdict), (last_id, _) = boards.first(), boards.last()
         alike[verdict, last_id - first_id].append((batch, first_id))
-    StaleSpan.objects.all().delete()
+    tables = [model._meta.db_table for model in (*upkeep.TABLES, SumPeriod, StaleSpan)]
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
     for (original, _), *_ in alike.values():
         StaleSpan.objects.create(batch_id=original.pk, quarter=EARLIEST, start=EARLIEST, end=LATEST)
     upkeep.add_up()
@@ -38,6 +40,9 @@ def _copy_sums(original, batch, ids_later):
         name: f"datetime({name}, {seconds})" if connection.vendor == "sqlite" else f"{name} + {seconds}"
         for name in ("first_at", "last_at")
     }
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL session_replication_role = replica")  # which skips the checks of foreign keys
     for period in SumPeriod.objects.filter(batch=original, retired_at=None):
         start, end = period.start + later, period.end + later
         copy = SumPeriod.objects.create(

@@ -219,6 +219,7 @@ def main():
     parser.add_argument("--fill", type=Path, metavar="INCOMING")
     parser.add_argument("--boards", type=int, default=1_000_000, help="at least 250,000")
     parser.add_argument("--postgresql", action="store_true", help="starts a server with its default settings")
+    parser.add_argument("--sum-again", action="store_true", help="quickly, after a migration that changes the sums")
     parser.add_argument("--only", choices=["pages", "work"])
     options = parser.parse_args()
     if bool(options.fill) == (options.folder / "data").exists():
@@ -233,6 +234,8 @@ def main():
                 fill(options.fill, options.boards)
                 sum_boards()
             return
+        if options.sum_again:
+            sum_boards()
         keep_line_running()
         for part, measure in (("pages", time_pages), ("work", time_work)):
             if options.only in (None, part):

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
 
 from inspection.analysis.charts import Chart, Reading, Series, Write, as_percent, column_chart, dot_chart
 from inspection.units import cubic, money
@@ -77,11 +76,16 @@ def _writer(unit: str) -> Write:
 
 
 def reading(
-    period: TrendPeriod, value: float, boards: int, behind: dict[str, str] | None = None, **rest: Any
+    period: TrendPeriod,
+    value: float,
+    boards: int,
+    behind: dict[str, str] | None = None,
+    note: str = "",
+    parts: tuple[float, ...] = (),
 ) -> Reading:
     """Return a period's value, which rests on that many boards. By default it leads to the judged ones."""
     url = period.chosen.but(**behind or {"verdict": period.chosen.verdict or "judged"}).url()
-    return Reading(period.label, value, boards, url, **{"note": counted(boards, "board")} | rest)
+    return Reading(period.label, value, boards, url, note or counted(boards, "board"), parts=parts)
 
 
 def placed(over_time: Trend, events: Events) -> list[tuple[float, str]]:

@@ -64,7 +64,9 @@ class Totals:
     @property
     def recovery(self) -> float | None:
         """Return the value recovery: the boards' value, as a share of what they would fetch with no defect."""
-        return 1 - self.share_of(self.loss) if self.sound_mm else None
+        if self.is_priced and self.value_money + self.lost_money:
+            return self.value_money / (self.value_money + self.lost_money)
+        return 1 - self.forgone_mm / self.sound_mm if self.sound_mm else None
 
     @property
     def loss(self) -> "Cost":
@@ -72,13 +74,13 @@ class Totals:
         return Cost(self.judged, self.priced, self.forgone_mm, self.lost_money)
 
     def weight_of(self, cost: "Cost") -> float:
-        """Return a cost in money if every board has a price, and otherwise as a length."""
-        return cost.cost_money if self.is_priced else cost.cost_mm
+        """Return a cost in the unit in which the boards' causes are compared."""
+        return cost.cost_money if self.is_mostly_priced else cost.cost_mm
 
-    def share_of(self, cost: "Cost") -> float:
-        """Return a cost as a share of what the boards would fetch with no defect."""
-        sound = self.value_money + self.lost_money if self.is_priced else self.sound_mm
-        return self.weight_of(cost) / sound if sound else 0.0
+    @property
+    def is_mostly_priced(self) -> bool:
+        """Say whether enough boards have a price for causes to be compared in money, and not as lengths."""
+        return self.priced > self.unpriced
 
     @property
     def is_priced(self) -> bool:

@@ -18,6 +18,7 @@ from .solving import solve
 
 DIVERSION = -1  # stands among a cause's findings for the width or species that has diverted the board
 DECIMALS = 9  # of a share
+LEAST_SHARE = 1e-6  # anything less is an error of rounding
 
 Cause = frozenset[int]  # by the indexes of its findings
 Sold = tuple[str, int]  # a piece's grade and length

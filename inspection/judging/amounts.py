@@ -6,6 +6,7 @@ from django.db.models import Case, F, FloatField, Q, Value, When
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Cast, Coalesce, NullIf
 
+from inspection.grading.rule_files import ONLY_GRADE
 from inspection.grading.verdict import DECIDED
 from inspection.models import Board
 
@@ -13,7 +14,6 @@ JUDGED = Q(job=None, summary__outcome__in=DECIDED)
 MEASURED = JUDGED & Q(summary__length_mm__gt=0)
 FIGURES = "grade", "produced_mm", "produced_m3", "value_money", "value_recovery"
 DECIMALS = 5
-GRADE_BEFORE_GRADES = "Standard"
 
 
 def section_m2() -> Combinable:
@@ -45,7 +45,7 @@ def in_m3(length_mm: Combinable) -> Combinable:
 def grade() -> Combinable:
     """Return the grade of the board's most valuable piece, or an empty text if nothing is sold of it."""
     is_sold = Q(job=None, summary__outcome__in=("accept", "trim"))
-    return Case(When(is_sold, then=Coalesce("summary__grade", Value(GRADE_BEFORE_GRADES))), default=Value(""))
+    return Case(When(is_sold, then=Coalesce("summary__grade", Value(ONLY_GRADE))), default=Value(""))
 
 
 def sold_mm() -> Combinable:

@@ -9,13 +9,13 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from more_itertools import map_reduce
 
+from inspection.grading.rule_files import ONLY_GRADE
 from inspection.grading.true_costs import valuation_of
 from inspection.grading.verdict import judge
 from inspection.jobs.slices import giving_way
 from inspection.mill.classes import defect_classes
 from inspection.models import Backfill, Board, Mark, Roller, RuleSetVersion, Summary, Verdict
 
-from .amounts import GRADE_BEFORE_GRADES
 from .marks import by_source, matching
 from .summaries import Pricing, marked_findings, summarise
 
@@ -128,8 +128,8 @@ def _revalue(summary: Summary, pricing: Pricing) -> None:
     """Value a summary again. One from before grades tells only its lengths, and stays without pieces."""
     is_old = summary.pieces is None
     if is_old:
-        sold = [(GRADE_BEFORE_GRADES, summary.length_mm - summary.lost_mm)]
-        sound = [(GRADE_BEFORE_GRADES, summary.length_mm)]
+        sold = [(ONLY_GRADE, summary.length_mm - summary.lost_mm)]
+        sound = [(ONLY_GRADE, summary.length_mm)]
     else:
         sold, sound = [(grade, mm) for grade, mm, _ in summary.pieces or []], summary.sound_pieces or []
     pricing.write(summary, valuation_of(sold, sound, summary.length_mm, pricing.version.value), sold)

@@ -8,6 +8,7 @@ from inspection.formats.values.names import name_key
 from inspection.grading.true_costs import (
     DECIMALS,
     DIVERSION,
+    LEAST_SHARE,
     Cause,
     Costing,
     JudgedBoard,
@@ -25,8 +26,6 @@ from inspection.vision.results import BoardResult
 
 from .declared import declared_of
 from .marks import all_marks, by_source, telling, worst
-
-_LEAST_SHARE = 1e-6  # anything less is an error of rounding
 
 
 class Pricing:
@@ -98,7 +97,7 @@ def _add_value(
     summary: Summary, sources: list[list[Mark]], judged: JudgedBoard, verdict: Verdict, pricing: Pricing
 ) -> None:
     """Fill in a measured board's value and the costs of its causes, and those of its marks' sources."""
-    of_sources = {number: frozenset(mark.index for mark in source) for number, source in enumerate(sources)}
+    of_sources: dict[Hashable, Cause] = {n: frozenset(mark.index for mark in own) for n, own in enumerate(sources)}
     asked = judged if verdict.override_id else replace(judged, causes={**judged.causes, **of_sources})
     (costing,) = cost_boards([asked], verdict.rules.value, pricing.version.value)
     pricing.write(summary, costing.valuation, judged.sold)
@@ -119,7 +118,7 @@ def _split_loss(costing: Costing, judged: JudgedBoard, is_overridden: bool) -> d
     """Return the cost and the shared loss of each cause that has either, and under `SHARED` what none costs alone."""
     costs = {str(name): costing.costs[name][:2] for name in judged.causes if any(costing.costs[name][:2])}
     rest = round(costing.valuation.lost_share - sum(cost for cost, _ in costs.values()), DECIMALS)
-    return costs | ({OVERRIDDEN if is_overridden else SHARED: (rest, 0.0)} if rest > _LEAST_SHARE else {})
+    return costs | ({OVERRIDDEN if is_overridden else SHARED: (rest, 0.0)} if rest > LEAST_SHARE else {})
 
 
 def marked_findings(board: Board, verdict: Verdict, result: BoardResult, classes: Classes) -> set[int]:

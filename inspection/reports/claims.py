@@ -12,7 +12,7 @@ from more_itertools import batched, map_reduce
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.sums.spans import any_of
 from inspection.analytics.totals import Cost, Totals
-from inspection.grading.true_costs import Costing, JudgedBoard, Sold, TrueCost, cost_boards
+from inspection.grading.true_costs import LEAST_SHARE, Costing, JudgedBoard, Sold, TrueCost, cost_boards
 from inspection.judging import amounts
 from inspection.judging.summaries import Pricing, judged_board
 from inspection.models import Board, RuleSetVersion
@@ -22,7 +22,6 @@ from inspection.vision.results import unpack_extents
 MOST_GRADED = 60_000  # for one claim: a fast line's shift
 _GRADED_AT_ONCE = 400
 _ALL_CLAIMED = "(claimed)"  # as a cause
-_LEAST_SHARE = 1e-6  # anything less is an error of rounding
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def work_out_claim(query: BoardQuery, causes: Collection[str], most: int) -> Cla
         if not whole.cost_share:
             continue
         shares = {name: one.cost_share for name, one in costs.items() if one.cost_share}
-        if (rest := whole.cost_share - sum(shares.values())) > _LEAST_SHARE:
+        if (rest := whole.cost_share - sum(shares.values())) > LEAST_SHARE:
             shares[SHARED] = rest
         for name, share in shares.items():
             by_cause[name] += _as_cost(board, costing, share)

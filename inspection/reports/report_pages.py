@@ -40,18 +40,18 @@ def causes_table(document: Document, whole: Totals, causes: Sequence[Cause], tot
     """Add the causes of the whole's loss, with what their costs mean."""
 
     def write(cost: Cost) -> str:
-        return money(cost.cost_money) if whole.priced else long_metres(cost.cost_mm)
+        return money(cost.cost_money) if whole.is_mostly_priced else long_metres(cost.cost_mm)
 
     rows = [
         [one.title, f"{one.cost.boards:,}" if one.cost.boards else "", percent(one.share), write(one.cost)]
         for one in causes
     ]
-    unit = Mill.current().currency if whole.priced else "m"
+    unit = Mill.current().currency if whole.is_mostly_priced else "m"
     columns = [("Cause", 3.0), (">Boards", 1), (">Share", 1), (f">Cost, {unit}", 1.3)]
     document.table(columns, [*rows, [total_title, "", "", write(whole.loss)]], has_total=True)
     meaning = "A cause's cost is how much more the boards would be worth without it."
-    if not whole.priced:
-        meaning += " Without prices, it is the length of flawless timber that is worth as much."
+    if not whole.is_mostly_priced:
+        meaning += " In metres, it is the length of flawless timber that is worth as much."
     document.text(meaning, muted=True)
 
 

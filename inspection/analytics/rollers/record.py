@@ -61,7 +61,7 @@ def source_charts(query: BoardQuery, source: MarkSource, currency: str, events: 
     over_time = trend(output)
     sums, own = MarkRows(query).by_time(over_time.edges), {"source": query.chosen.source}
     strong = [one.stronger[SHOWN_STRENGTH] for one in sums]
-    costs, currency = [one.cost for one in sums], currency if source.output.is_priced else ""
+    costs, currency = [one.cost for one in sums], currency if source.output.is_mostly_priced else ""
     return [
         _strength_chart(over_time, sums, _usual_limits(output), own, events),
         cost_chart(over_time, costs, own | {"marks": "faults"}, currency, events),

@@ -115,6 +115,15 @@ def test_a_loss_that_either_of_two_causes_would_end_is_not_counted_twice_in_the_
     ).totals.lost_money == pytest.approx(0.96)
 
 
+def test_causes_are_compared_in_money_once_most_boards_have_a_price(db):
+    store(batch(**SIZE), result(HEAVY))
+    save_rules(PRICED, None)
+    store(batch(**SIZE), result(PITH))
+    assert [one.name for one in overview().causes] == ["roller_marks", "marrow"]
+    store(batch(**SIZE), result())
+    assert [(one.name, one.share) for one in overview().causes] == [("marrow", pytest.approx(1)), ("roller_marks", 0)]
+
+
 def test_a_diverted_board_owes_its_loss_to_its_width_and_not_to_its_defects(db):
     save_rules(replace(PRICED, divert_under_width_mm=3), None)
     store(batch(thickness_mm=25, width_mm=200), result(PITH))
