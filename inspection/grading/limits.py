@@ -87,17 +87,24 @@ class Limit:
         first, *others = (classes(name).title for name in self.classes)
         return ", ".join([first, *map(str.lower, others)])
 
-    def describe(self, classes: Classes) -> str:
-        """Put the whole limit in words."""
-        words = ["none" if self.allows_none else f"at most {self.amount(self.most)}"]
-        if self.width_percent:
-            words.append(f"plus {self.width_percent:g}% of the width")
+    @property
+    def conditions(self) -> list[str]:
+        """Word what a finding must be like, and where, to count."""
+        words = []
         if self.from_mm:
             words.append(f"from {self.from_mm:g} mm")
         if self.above_strength is not None:
             words.append(f"stronger than {self.above_strength:g}")
         if self.zone:
             words.append(f"within {self.zone_mm:g} mm of the {self.zone}")
+        return words
+
+    def describe(self, classes: Classes) -> str:
+        """Put the whole limit in words."""
+        words = ["none" if self.allows_none else f"at most {self.amount(self.most)}"]
+        if self.width_percent:
+            words.append(f"plus {self.width_percent:g}% of the width")
+        words += self.conditions
         if self.face:
             words.append(f"on the {self.face} face")
         elif self.side in ("better", "edges"):

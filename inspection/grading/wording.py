@@ -69,8 +69,7 @@ def obstacle_in_words(obstacle: Obstacle, result: BoardResult, classes: Classes)
     # Sizes are measured in tenths, so a limit that is rounded down to one allows just the same.
     most = math.floor(round(obstacle.allowed * TENTHS, 3)) / TENTHS if limit.measure in SIZES else obstacle.allowed
     allowed = "none" if obstacle.measured is None else limit.amount(most)
-    zone = f" within {limit.zone_mm:g} mm of the {limit.zone}" if limit.zone else ""
-    return f"{what} {place}{face}: {amount}{more}. {obstacle.grade} allows {allowed}{zone}."
+    return f"{what} {place}{face}: {amount}{more}. {obstacle.grade} allows {' '.join([allowed, *limit.conditions])}."
 
 
 def _size_in_words(finding: Finding, obstacle: Obstacle) -> str:

@@ -45,11 +45,7 @@ def row_heading(subject: Limit, classes: Classes) -> tuple[str, str]:
     words = [MEASURES[subject.measure]]
     if subject.width_percent:
         words[0] += f", on top of {subject.width_percent:g}% of the width"
-    if subject.from_mm:
-        words.append(f"counted from {subject.from_mm:g} mm")
-    if subject.above_strength is not None:
-        words.append(f"counted if stronger than {subject.above_strength:g}")
-    if subject.zone:
-        words.append(f"within {subject.zone_mm:g} mm of the {subject.zone}")
+    if subject.conditions:
+        words.append(f"only those {', '.join(subject.conditions)}")
     words.append(f"on the {subject.face} side" if subject.face else f"on {SIDES[subject.side]}")
     return subject.title(classes), " · ".join(words)

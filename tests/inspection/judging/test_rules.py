@@ -25,7 +25,9 @@ def test_a_rule_set_applies_to_its_products_and_keeps_its_versions(manager):
     assert store(panel.batch, damaged)[0].verdict.outcome == "accept"
     assert b'value="4.5"' in manager.get(f"{page}?version=1").content
     text = manager.get(panel.get_absolute_url()).content.decode()
-    assert all(words in text for words in ("none stronger than 4.5", "&lt;b&gt;Panel, version 1", "4.40 m on the top"))
+    assert all(
+        words in text for words in ("none stronger than 4.5", "&lt;b&gt;Panel, version 1", "4.40 to 4.80 m (top)")
+    )
     assert b"already for 22" in manager.post("/rules/new", form | {"name": "Second"}).content
 
 

@@ -74,7 +74,7 @@ def test_marks_in_a_span_are_measured_and_judged_like_found_ones(manager, board)
     tab.found("roller")[0]["state"] = "rejected"
     tab.draw("roller_marks", (2190, 0, 320, 150), "span")
     (measured,) = tab.save(complete=True).json()["judged"]["findings"].values()
-    assert (measured["fault"], measured["pitchMm"]) == (True, pytest.approx(13.8, abs=0.2))
+    assert (measured["tone"], measured["pitchMm"]) == ("bad", pytest.approx(13.8, abs=0.2))
     assert len(board.verdict.result.findings) == 1  # the knots were not accepted, and the board is checked
 
 
