@@ -16,8 +16,7 @@ from tests.installation import ROOT, Installation, free_port, wait_for
 from tests.machines import MACHINES, NODE_PATTERN, TOPIC, Mosquitto
 
 CHANNELS = "folder", "API"
-_BOARDS_IN_FOLDER = 500  # the cameras then begin a new subfolder, as docs/decisions.md advises
-_KEPT_FOLDERS = 3  # they delete older ones
+_BOARDS_IN_FOLDER = 500  # where files are kept, the cameras then begin a new subfolder, as docs/decisions.md advises
 _POSTERS = 8
 _STEPS = """
     SELECT d.board_name, d.imaged_at, (SELECT min(stored_at) FROM inspection_image WHERE board_id = d.board_id),
@@ -27,7 +26,8 @@ _STEPS = """
 _SET_UP = """if True:
     from django.utils import timezone
     from inspection.decisions.status import grades_in_force
-    from inspection.models import Line, Output
+    from inspection.models import Line, Output, Watch
+    Watch.objects.update(delete_taken={deletes})
     Line.objects.update(confirmed_at=timezone.now())
     bins = {{grade: number for number, grade in enumerate(grades_in_force(), 1)}}
     Output.objects.create(line=Line.objects.get(), is_on=True, bins=bins, reject_bin=8, fallback_bin=9, **{fields!r})
@@ -36,6 +36,7 @@ _SET_UP = """if True:
 
 def add_arguments(parser):
     parser.add_argument("--channel", choices=CHANNELS, default="folder")
+    parser.add_argument("--keeps-files", action="store_true", help="the watcher deletes no image that it has stored")
     parser.add_argument("--protocol", choices=MACHINES, default="mqtt")
     parser.add_argument("--confirms", action="store_true", help="the machine confirms each message")
     parser.add_argument("--rate", type=float, default=170, help="boards a minute")
@@ -91,7 +92,7 @@ class LiveLine(ExitStack):
         fields = {"protocol": options.protocol, "host": "127.0.0.1", "port": self.port, "topic": TOPIC}
         fields |= {"node_pattern": NODE_PATTERN, "is_confirmed": options.confirms, "deadline_ms": options.deadline_ms}
         fields["expiry_seconds"] = options.expiry_seconds
-        self.installation.shell(_SET_UP.format(fields=fields))
+        self.installation.shell(_SET_UP.format(fields=fields, deletes=not options.keeps_files))
 
     def start(self):
         self.installation.launch()
@@ -123,11 +124,8 @@ class LiveLine(ExitStack):
         return {f"B{number + 1}_{name}": data + f"copy {number}".encode() for name, data in pictures}
 
     def _write(self, number, files):
-        folder = self.work / "watched" / str(number // _BOARDS_IN_FOLDER)
-        if not folder.exists():
-            folder.mkdir()
-            old = folder.with_name(str(int(folder.name) - _KEPT_FOLDERS))
-            threading.Thread(target=shutil.rmtree, args=[old, True]).start()
+        folder = self.work / "watched" / (str(number // _BOARDS_IN_FOLDER) if self.options.keeps_files else "")
+        folder.mkdir(exist_ok=True)
         for name, data in files.items():
             (folder / name).write_bytes(data)
 

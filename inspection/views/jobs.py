@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from inspection.jobs import queue
 from inspection.jobs.heartbeats import living_roles
+from inspection.jobs.live import is_any_line_live
 from inspection.models import CameraSource, Job, Watch
 
 _JOBS_PER_PAGE = 25
@@ -24,6 +25,8 @@ def absences(request: HttpRequest) -> dict[str, Callable[[], list[str]]]:
         alive, notes = living_roles(), []
         if "worker" not in alive:
             notes.append("No worker is running, so no board is inspected.")
+            if is_any_line_live():
+                notes.append("Machines get only fallbacks.")
         waiting = Job.objects.filter(state=Job.State.WAITING)
         if "trainer" not in alive and waiting.filter(queue=queue.TRAINING_QUEUE).exists():
             notes.append("No trainer is running, so training waits.")

@@ -195,13 +195,16 @@ class Watcher:
         with transaction.atomic():
             receive_board(watch.line, WATCHED, images, passage=_passage(board, files))
             mark_taken(watch, {file.slot.path: file.stamp for file in files})
+        deleted = []
         for file, image in zip(files, images, strict=True):
             del scan.pending[file.slot.key]
             if watch.delete_taken and not image.refusal and file.is_unchanged():
                 with suppress(OSError):  # it then stays, and is known as taken
                     Path(file.slot.key).unlink()
-                    watch.taken.filter(path=file.slot.path).delete()
+                    deleted.append(file.slot.path)
                     scan.forget(file.slot.key)
+        if deleted:
+            watch.taken.filter(path__in=deleted).delete()
         return True
 
 
