@@ -9,9 +9,6 @@ from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-import cv2
-from threadpoolctl import threadpool_limits
-
 from inspection.vision.image_files.file_kinds import UnreadableImage
 from inspection.vision.image_files.naming import Slot
 from inspection.vision.imaging.camera import CameraSetup
@@ -21,7 +18,7 @@ from inspection.vision.species.identification import Cutter, Poll
 
 from .pipeline import FaceOutcome, InspectionRequest, Outcome, Reader, combine, inspect_face
 from .side_process import SideProcess, SideProcessFailed
-from .threads import ahead, face_threads, reuse_large_blocks
+from .threads import ahead, face_threads, set_up_process
 
 _FACES_PER_START = 24  # starting a side process costs as much as it saves on so many
 _MOST_SENT_BYTES = 50_000_000
@@ -41,7 +38,7 @@ class Inspector:
         self._faces = count(1)
         self._idle: SimpleQueue[SideProcess] = SimpleQueue()
         self._vacancies = threading.Semaphore(self._threads - 1 if spreads else 0)
-        _set_up_process()
+        set_up_process()
 
     def inspect(self, requests: Iterable[InspectionRequest], read: Reader) -> Iterator[Outcome]:
         """Yield each board's outcome in the order given, working a little ahead."""
@@ -99,16 +96,10 @@ def _read_all(slots: Sequence[Slot], read: Reader) -> dict[str, bytes] | None:
     return None
 
 
-def _set_up_process() -> None:
-    cv2.setNumThreads(1)
-    threadpool_limits(1, "blas")  # after each product, NumPy's helper threads would spin on a core that is needed
-    reuse_large_blocks()
-
-
 def _prepare(folder: Path, card: StripCard) -> Callable[..., FaceOutcome]:
     """Load the model in a side process, and return the function that inspects a face there."""
     model = load_model(folder, "cpu")
     if not isinstance(model, StripModel) or model.card != card:
         raise SideProcessFailed(f"{folder} has changed")
-    _set_up_process()
+    set_up_process()
     return lambda setup, files, cut, slots: inspect_face(setup, files.__getitem__, model, cut, slots)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from inspection.vision.nets.devices import cpu_count
 
@@ -21,6 +23,13 @@ def reuse_large_blocks() -> None:
     Once it has freed one this large, it stops mapping them afresh.
     """
     np.empty(30_000_000, np.uint8)
+
+
+def set_up_process() -> None:
+    """Prepare a process that works on pictures in threads of its own."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1, "blas")  # after each product, NumPy's helper threads would spin on a core that is needed
+    reuse_large_blocks()
 
 
 def face_threads() -> int:

@@ -8,6 +8,7 @@ from inspection.intake.sources.line_reading import LineReader
 from inspection.jobs.heartbeats import BEAT_SECONDS, beat
 from inspection.mill.restore_pause import unless_paused
 from inspection.models import CameraSource, Watch
+from inspection.vision.threads import set_up_process
 
 from .periodic import repeat
 
@@ -16,6 +17,7 @@ _SCAN_SECONDS = 0.5
 
 def watch() -> None:
     """Watch every line's folder and camera sources, also those that are added later, until the process ends."""
+    set_up_process()
     watched: set[int] = set()
     read_lines: set[int] = set()
 

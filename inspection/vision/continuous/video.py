@@ -10,6 +10,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
 from .faces import Frame
 
@@ -90,6 +91,7 @@ def _decode(container: InputContainer) -> Iterator[Picture]:
         raise UnreadableVideo("It holds no video.")
     stream = container.streams.video[0]
     stream.codec_context.options = {"err_detect": "explode"}  # or the decoder would paint over what is lost
+    reformatter = VideoReformatter()  # setting one up takes longer than using it
     first, is_whole, is_cut = None, True, False
     for count, packet in enumerate(container.demux(stream)):
         is_cut = packet.is_corrupt if packet.size else is_cut
@@ -101,7 +103,8 @@ def _decode(container: InputContainer) -> Iterator[Picture]:
         for picture in pictures:
             at = picture.time if picture.time is not None else count / float(stream.guessed_rate or 25)
             first = at if first is None else first
-            pixels = np.ascontiguousarray(np.rot90(picture.to_ndarray(format="bgr24"), picture.rotation // 90))
+            stored = reformatter.reformat(picture, format="bgr24").to_ndarray()
+            pixels = np.ascontiguousarray(np.rot90(stored, picture.rotation // 90))
             yield Frame(pixels, _time_text(at - first), time.time(), at - first), not is_whole or picture.is_corrupt
             is_whole = is_whole or picture.key_frame  # the others are built on what was lost
     if is_cut:
