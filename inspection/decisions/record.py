@@ -5,6 +5,7 @@ makes a row, so nothing that is later done to a board can move a machine.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -14,7 +15,8 @@ from django.utils import timezone
 
 from inspection.jobs import clock
 from inspection.jobs.slices import in_slices
-from inspection.models import Board, Decision, Line, Output
+from inspection.models import Board, Decision, Image, Line, Output
+from inspection.vision.image_files.naming import Place
 
 MAX_LUG = 999_999_999
 _LUG_IN_NAME = re.compile(r"(?<![0-9])([0-9]{1,9})[^0-9]*$")
@@ -41,16 +43,19 @@ def open_decisions(line_id: int) -> QuerySet[Decision]:
     return Decision.objects.filter(line=line_id, closed_at=None).order_by("id")
 
 
-def expect_decision(line: Line, name: str, board: Board | None, passage: Passage) -> bool:
+def expect_decision(
+    line: Line, name: str, board: Board | None, passage: Passage, places: Collection[Place] = ()
+) -> bool:
     """Give a new board its place among the line's messages, and return whether one will be sent.
 
-    Call this in the transaction that stores the board. With no board, none of its images was sound.
+    Call this in the transaction that stores the board. With no board, none of its images was sound. `places` are
+    the face and number of each image.
     """
     if (output := Output.objects.select_for_update().filter(line=line, is_on=True).first()) is None:
         return False
     now = clock.now()
     imaged_at = now - max(timezone.now() - passage.ended_at, timedelta())
-    if _has_had_its_fallback(output, name, now):
+    if _has_had_its_message(output, name, places, now):
         return False
     decision = Decision(line=line, board=board, board_name=name, lug=passage.lug, imaged_at=imaged_at)
     decision.due_at = imaged_at + timedelta(milliseconds=output.deadline_ms)
@@ -63,11 +68,18 @@ def expect_decision(line: Line, name: str, board: Board | None, passage: Passage
     return decision.closed_at is None
 
 
-def _has_had_its_fallback(output: Output, name: str, now: datetime) -> bool:
-    """Tell whether this board came a moment ago with no sound image, and so has its message already."""
-    own = Decision.objects.filter(line=output.line_id, board_name=name).values_list("board", "expires_at")
+def _has_had_its_message(output: Output, name: str, places: Collection[Place], now: datetime) -> bool:
+    """Tell whether these images are the rest of a board that is still on the line, although it is stored as another.
+
+    That is so if a board of their name came with no sound image, or with none in any of their places.
+    """
+    own = Decision.objects.filter(line=output.line_id, board_name=name, expires_at__gt=now).values_list("board")
     recent = own.filter(closed_at__gt=now - timedelta(seconds=output.expiry_seconds))
-    return any(board is None and expires_at > now for board, expires_at in recent.union(own.filter(closed_at=None)))
+    for (board_id,) in recent.union(own.filter(closed_at=None)):
+        taken = Image.objects.filter(board=board_id).values_list("face", "number")
+        if board_id is None or (places and set(places).isdisjoint(taken)):
+            return True
+    return False
 
 
 def _next_sequence(line_id: int) -> int:

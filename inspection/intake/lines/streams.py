@@ -73,7 +73,9 @@ def receive_board(
             board = new_board(batch, images[0].board_name, images)
             board.declared_length_mm = length_mm
             board.save()
-        is_awaited = passage is not None and expect_decision(line, images[0].board_name, board, passage)
+        if passage:
+            places = [(image.face, image.number) for image in images]
+            is_awaited = expect_decision(line, images[0].board_name, board, passage, places)
     for image in images:
         image.batch, image.board = batch, board
     own += save_images(images)

@@ -71,6 +71,15 @@ def test_a_board_with_no_sound_image_gets_one_fallback_although_a_good_copy_foll
     assert told(plc) == [(1, "B1", "needs_a_look")]
 
 
+def test_the_rest_of_a_board_gets_no_message_but_the_next_board_of_its_name_does(live):
+    client = api_client()
+    for name, data in files("B1").items():
+        post_board(client, {name: data}, package=name)  # by which they are stored as two boards
+    assert (Board.objects.count(), Decision.objects.count()) == (2, 1)
+    post_board(client, {name: data + b"again" for name, data in files("B1").items()})
+    assert Decision.objects.count() == 2
+
+
 def test_a_live_board_goes_before_waiting_work_and_one_that_is_late_does_not(live, manager):
     upload(manager, files("uploaded"))
     post_board(api_client(), files("late"))
