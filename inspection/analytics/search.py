@@ -12,6 +12,7 @@ from .name_search import containing, in_package
 from .search_period import MOST_NAMES_READ
 
 MOST_SHOWN = 20  # of each kind
+_MOST_PACKED = 10_000  # boards, which are enough to find that many packages
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _boards(text: str, newest: QuerySet[Board]) -> list[Board]:
 
 def _packages(text: str, newest: QuerySet[Board]) -> list[tuple[str, int]]:
     # Reading the names first keeps the database to the newest boards. It would group them along the whole index.
-    partly = dict.fromkeys(newest.filter(containing("package", text)).values_list("package", flat=True))
+    partly = dict.fromkeys(newest.filter(containing("package", text)).values_list("package", flat=True)[:_MOST_PACKED])
     boards = Board.objects.filter(in_package(text) | Q(package__in=list(partly)[:MOST_SHOWN]))
     rows = boards.values_list("package").annotate(Count("pk")).alias(last=Max("pk")).order_by("-last")
     return sorted(rows, key=lambda row: row[0].casefold() != text.casefold())[:MOST_SHOWN]

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from more_itertools import batched
 
@@ -45,7 +45,9 @@ def _plan(open_groups: list[Group]) -> None:
 
 def waiting_places() -> QuerySet[QueuePlace]:
     """Return the places in the queue whose boards have yet to be reviewed."""
-    return QueuePlace.objects.filter(board__reviewed_at=None, board__deleted_at=None).select_related("board")
+    # Every page counts these. With a join, SQLite would read all boards and look each one's place up.
+    is_open = Exists(Board.objects.filter(pk=OuterRef("board"), reviewed_at=None))
+    return QueuePlace.objects.filter(is_open).select_related("board")
 
 
 def done_places() -> QuerySet[QueuePlace]:

@@ -2,6 +2,7 @@
 
 import json
 from datetime import time, timedelta
+from urllib.parse import urlencode
 
 from django.core.management import call_command
 from django.utils import timezone
@@ -10,6 +11,7 @@ from inspection.accounts.tokens import create_token
 from inspection.alerts.incidents import watch_line
 from inspection.models import Alert, Board, Destination, Job, Line, Shift, User, Watch
 from inspection.reports.issuing import issue_batch_report
+from inspection.review.review_causes import groups
 from tests import boards
 from tests.actions import work
 from tests.inspection.mill import BLURRED, batch, finding, marks, result, store
@@ -35,8 +37,9 @@ def fill(manager, folder):
     Job.objects.create(kind="inspect", state="failed", error="the disk is full", attempts=5, due_at=timezone.now())
     curve = [[seconds, 1 / seconds, 2 / seconds] for seconds in (20, 40, 60)]
     Run.objects.create(task="damage", network="strip", minutes=1, seed=0, cancelled=True, curve=curve)
-    pages_of_board = (f"/boards/{board.pk}{page}" for page in ("", "?edit", "/patches", "/override"))
-    return [*pages_of_board, f"/batches/{board.batch_id}", line.get_absolute_url(), "/search?q=b"]
+    pages_of_board = (f"/boards/{board.pk}{page}" for page in ("", "?edit", "/patches"))
+    group = "/review/group?" + urlencode({"cause": groups()[0].cause})
+    return [*pages_of_board, group, f"/batches/{board.batch_id}", line.get_absolute_url(), "/search?q=b"]
 
 
 def _photographed_boards(folder):

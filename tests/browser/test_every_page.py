@@ -8,8 +8,8 @@ from django.conf import settings
 from . import full_mill
 from .page_checks import faults_of, find_pages, serving, visit
 
-# These answer only a post or a mishap. They are a card with a heading, text and buttons, like the two that are checked.
-NOT_REACHED = {"question.html", "accounts/first_account.html", "accounts/locked.html"}
+# These answer only a post or a mishap. Each is one card, of parts that other pages show too.
+NOT_REACHED = {"question.html", "boards/override.html", "accounts/first_account.html", "accounts/locked.html"}
 SIGNED_OUT = {
     "/sign-in": "accounts/sign_in.html",
     "/first-account/used/": "accounts/link_used.html",

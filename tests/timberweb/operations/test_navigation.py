@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from inspection.jobs.periodic import periodic_tasks
@@ -50,3 +52,12 @@ def test_waiting_work_is_counted_on_its_section():
         Job.objects.create(state="failed", due_at=timezone.now() - timedelta(days))
     waiting = {link.title: link.waiting for link in menu_for(User(role="manager"), "/").sections}
     assert waiting == {"Results": 1, "Boards": 0, "Review": 2, "Set-up": 0, "System": 1}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL rightly scans a table that is this short")
+def test_counting_never_reads_all_boards():
+    with CaptureQueriesContext(connection) as queries:
+        menu_for(User(role="administrator"), "/")
+    plans = [connection.cursor().execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall() for query in list(queries)]
+    scanned = {step[-1].split()[1] for plan in plans for step in plan if step[-1].startswith("SCAN")}
+    assert scanned == {"inspection_alert", "inspection_queueplace"}
