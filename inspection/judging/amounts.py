@@ -65,7 +65,7 @@ def lost_share() -> Combinable:
     return Coalesce("summary__lost_share", by_price, by_length, 0.0)
 
 
-def board_figures() -> dict[str, Combinable]:
+def board_figures() -> dict[str, Any]:
     """Return what exports and the API say that a board comes to. Each is null where it is not known."""
     figures = {
         "produced_mm": sold_mm(),

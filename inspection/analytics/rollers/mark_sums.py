@@ -22,7 +22,16 @@ from inspection.analytics.sums.adding import (
     cell_rows,
     source_shares,
 )
-from inspection.analytics.sums.marks import ANY, UNMATCHED, SourceKey, middle_mm, range_key, stronger_than, tenth_of
+from inspection.analytics.sums.marks import (
+    ANY,
+    UNMATCHED,
+    SourceKey,
+    by_source,
+    middle_mm,
+    range_key,
+    stronger_than,
+    tenth_of,
+)
 from inspection.analytics.sums.scope import Cover, Scope
 from inspection.analytics.tally import Tally
 from inspection.analytics.totals import Cost
@@ -70,13 +79,16 @@ class MarkRows:
         return self._unsummed(self.tally.cover(), ())
 
     def _unsummed(self, cover: Cover | None, edges: Sequence[datetime]) -> list[Row]:
-        is_one_source = bool(self.query.chosen.source)  # the marks have then been filtered by source already
+        def group(runs: list[Row]) -> dict[SourceKey, list[Row]]:
+            if self.query.chosen.source:  # the marks have been filtered by source already
+                return {SourceKey(ANY): runs}
+            return {key: own for key, own in by_source(runs).items() if key.source != ANY}
+
         groups: dict[tuple[Any, ...], list[list[Any]]] = defaultdict(list)
         for board, runs in self.query.unsummed(cover):
             when = quarter_of(board["first_at"]), bisect_right(edges, board["first_at"])
-            for marks, key, sign, run_amounts in source_shares(board, runs):
-                if (key.source == ANY) == is_one_source:
-                    groups[board["batch"], *when, marks, *key].append([sign, sign * board["priced"], *run_amounts])
+            for marks, key, sign, run_amounts in source_shares(board, runs, group):
+                groups[board["batch"], *when, marks, *key].append([sign, sign * board["priced"], *run_amounts])
         names = "batch", "quarter", "place", *_SOURCE_KEYS, *_SOURCE_AMOUNTS
         return [dict(zip(names, [*keys, *add_lists(lists)], strict=True)) for keys, lists in groups.items()]
 

@@ -20,11 +20,13 @@ from .marks import MARK_SETS, UNMATCHED, Run, SourceKey, by_source, overlaps
 from .spans import id_list
 
 Row = dict[str, Any]  # of a summary table, by the names of its columns
+Grouping = Callable[[list[Run]], dict[SourceKey, list[Run]]]
 BoardWithMarks = tuple[Row, list[Run]]
 
 COST_AMOUNTS = "cost_mm", "cost_money", "shared_mm", "shared_money"
 RUN_AMOUNTS = "runs", "pitch_sum_mm", "repeats", "repeat_sum_mm", "strengths", "strength_sum", *COST_AMOUNTS
 _NO_RUNS = (0,) * len(RUN_AMOUNTS)
+_NAMED_SETS = [name for name in MARK_SETS if name]
 PIECE_AMOUNTS = "pieces", "length_mm", "volume_m3", "money"
 _MARK_COLUMNS = "board", "face", "rollers", "pitch_mm", "repeat_mm", "strength", "cells", "cost_share", "shared_share"
 
@@ -146,17 +148,16 @@ class Share(NamedTuple):
     run_amounts: tuple[float, ...]  # the values of `RUN_AMOUNTS`, which only the set of all marks has
 
 
-def source_shares(board: Row, runs: list[Run]) -> Iterator[Share]:
-    """Yield the shares of the board that has these marks."""
-    for name in MARK_SETS:
-        in_set = [run for run in runs if run[name]] if name else runs
-        if not in_set:
-            continue
-        sources = by_source(in_set)
-        for key, own in sources.items():
-            yield Share(name, key, 1, _NO_RUNS if name else _run_amounts(board, own))
-        for key in overlaps(sources):
-            yield Share(name, key, -1, _NO_RUNS)
+def source_shares(board: Row, runs: list[Run], group: Grouping = by_source) -> Iterator[Share]:
+    """Yield the shares of the board that has these marks, for the sources that `group` sorts them into."""
+    sources = group(runs) if runs else {}
+    for key, own in sources.items():
+        yield Share("", key, 1, _run_amounts(board, own))
+        yield from (Share(name, key, 1, _NO_RUNS) for name in _NAMED_SETS if any(run[name] for run in own))
+    if sum(key.source == UNMATCHED for key in sources) > 1:
+        for name in MARK_SETS:
+            in_set = (key for key, own in sources.items() if not name or any(run[name] for run in own))
+            yield from (Share(name, key, -1, _NO_RUNS) for key in overlaps(in_set))
 
 
 def _run_amounts(board: Row, runs: list[Run]) -> tuple[float, ...]:
