@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from more_itertools import map_reduce
 
 from inspection.analytics.sums.adding import PIECE_AMOUNTS, Row, added_up, piece_rows
-from inspection.mill.grades import grade_names
+from inspection.mill.grades import SHADES, grade_names, shade_of
 from inspection.models import PieceSum
 
 from .board_query import BoardQuery
@@ -17,7 +17,6 @@ from .breakdown import Breakdown
 from .totals import Totals
 
 NO_GRADE = "No grade"
-_SHADES = 8  # as many as the charts have for grades
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -72,9 +71,9 @@ class Outturn:
         found = {row["piece_grade"] for row in self._pieces.rows()}
         ranks = grade_names()
         named = sorted(found - {""}, key=lambda name: (name not in ranks, ranks.get(name, 0), name))
-        shades = {name: f"grade-{min(ranks.get(name, _SHADES) + 1, _SHADES)}" for name in named}
+        shades = {name: shade_of(ranks.get(name, SHADES)) for name in named}
         if len(set(shades.values())) < len(shades):  # they are of several rule sets
-            shades = {name: f"grade-{place % _SHADES + 1}" for place, name in enumerate(named)}
+            shades = {name: shade_of(place % SHADES) for place, name in enumerate(named)}
         return shades | ({"": "waste"} if "" in found else {})
 
     @property

@@ -14,7 +14,7 @@ from inspection.analytics.listing import ids_between
 from inspection.analytics.periods import PERIODS, named_periods
 from inspection.analytics.selection import Selection
 from inspection.analytics.sums.columns import WAITING
-from inspection.forms.fields import EndField, MomentField
+from inspection.forms.fields import MAX_ID, EndField, MomentField
 from inspection.grading.verdict import OUTCOME_TITLES
 from inspection.mill.grades import grade_as_known
 from inspection.models import Batch, Board, Species
@@ -31,7 +31,6 @@ _OF_BATCHES = {
     "customer": "customer__iexact",
 }
 _YEARS = range(1900, 3000)
-MAX_ID = 2**62  # a database refuses to compare with a much larger number
 
 
 class _SinceField(MomentField):

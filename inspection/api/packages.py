@@ -9,10 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inspection.formats.manifest import MAX_TEXT
+from inspection.forms.fields import MAX_ID
 from inspection.models import Board, PackageAssignment, User
 from inspection.packages.assigning import MOST_BOARDS, CannotAssign, assign_package, boards_of_run, undo_assignment
 
-from .filters import MAX_ID, BoardFilter
+from .filters import BoardFilter
 from .views import ERRORS, Listed
 
 _CHOICES = {"board_ids"}, {"filter"}, {"first_board_id", "last_board_id"}

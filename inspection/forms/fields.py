@@ -15,6 +15,8 @@ from inspection.formats.values.times import USUAL_YEARS, last_moment, read_end, 
 from inspection.vision.image_files.naming import BadPattern, compile_pattern
 from inspection.vision.imaging.camera import MAX_MM_PER_PX, MAX_OVERLAP_MM, MIN_MM_PER_PX
 
+MAX_ID = 2**62  # a database refuses to compare with a much larger number
+
 
 class NumberField(forms.FloatField):
     """Takes a decimal point or comma, and marks between thousands, whatever the browser's language."""

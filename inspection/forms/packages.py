@@ -9,7 +9,8 @@ from inspection.formats.values.names import tidy_name
 from inspection.models import Line
 from inspection.packages.assigning import boards_of_run, ends_of_run
 
-_MAX_ID = 2**62  # a database refuses to compare with a much larger number
+from .fields import MAX_ID
+
 _NO_NAME = "Give the package's number or name."
 
 
@@ -19,7 +20,7 @@ class _IdsField(forms.Field):
     widget = forms.MultipleHiddenInput
 
     def to_python(self, value: Any) -> list[int]:
-        one_id = forms.IntegerField(min_value=1, max_value=_MAX_ID)
+        one_id = forms.IntegerField(min_value=1, max_value=MAX_ID)
         return [one_id.clean(text) for text in value or ()]
 
 

@@ -14,7 +14,7 @@ from inspection.vision.geometry import Shape
 from .batch_fields import BatchField
 from .editing import EditForm
 from .editing_rows import EditModelRows
-from .fields import NumberField, WholeNumberField
+from .fields import MAX_ID, NumberField, WholeNumberField
 
 MAX_ITEMS, MAX_POINTS = 5000, 20_000
 _FURTHEST_MM = 100_000
@@ -87,7 +87,7 @@ class GalleryForm(forms.Form):
     )
     line = forms.ModelChoiceField(Line.objects.all(), empty_label="Any line", required=False)
     batch = BatchField(Batch.objects.order_by("-id"), empty_label="Any batch", required=False)
-    before = forms.IntegerField(required=False, min_value=0, max_value=2**62)
+    before = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)

@@ -4,6 +4,13 @@ from inspection.formats.values.names import name_key, tidy_name
 from inspection.grading.grades import Rules
 from inspection.models import RuleSetVersion
 
+SHADES = 8  # as many as the style sheet has colours for grades
+
+
+def shade_of(rank: int) -> str:
+    """Return the name of the colour that pages and charts give a grade of this rank."""
+    return f"grade-{min(rank + 1, SHADES)}"
+
 
 def grade_names() -> dict[str, int]:
     """Return the name of every grade that a rule set has had, with its rank there. The best has rank 0."""

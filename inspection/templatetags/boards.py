@@ -5,6 +5,7 @@ import math
 from django import template
 
 from inspection.grading.verdict import DECIDED
+from inspection.mill.grades import shade_of
 from inspection.models import Board, Inspection, Mill, RuleSetVersion, Verdict
 from inspection.packages.contents import package_url
 from inspection.storage.pictures import PREVIEW_PX
@@ -14,14 +15,13 @@ from inspection.vision.drawing.render import MARGIN_MM, preview_span_mm
 register = template.Library()
 register.filter("package_url", package_url)
 
-_SHADES = 8  # as many as the style sheet has for grades
 _USUAL_MM = 4800, 150  # the length and width to expect of a board with no scale
 
 
 @register.filter
 def shade(grade: str, rules: RuleSetVersion) -> str:
     """Return the class that gives a grade its colour, by its place among the rules' grades."""
-    return f"grade-{min(rules.grade_names.index(grade) + 1, _SHADES)}"
+    return shade_of(rules.grade_names.index(grade))
 
 
 @register.filter

@@ -74,7 +74,7 @@ def _chips(request: HttpRequest, asked: Selection, period: str, hidden: set[str]
 
 def changed_query(request: HttpRequest, **changes: str) -> str:
     """Return the query of the page's address with these values changed. An empty value is left out."""
-    values = dict(request.GET.lists()) | {"page": []} | {name: [value] for name, value in changes.items()}
+    values = dict(request.GET.lists()) | {name: [value] for name, value in ({"page": ""} | changes).items()}
     return urlencode({name: own for name, own in values.items() if any(own)}, doseq=True)  # a time has two values
 
 
