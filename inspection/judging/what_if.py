@@ -122,8 +122,8 @@ def what_if(boards: QuerySet[Board], draft: Rules, most: int) -> WhatIf:
 
 def _rows(boards: QuerySet[Board], most: int) -> Iterator[_Row]:
     packed = _extents_of(Coalesce("verdict__packed", "verdict__inspection__packed", output_field=BinaryField()))
-    rows = boards.filter(JUDGED, verdict__override=None).order_by("-id")
-    rows = rows.values_list(
+    newest = boards.filter(JUDGED, verdict__override=None).order_by("-id")
+    rows = newest.values_list(
         *("pk", "batch", "verdict__rules", "verdict__outcome", "verdict__grade"),
         Cast("verdict__pieces", TextField()),
         *("verdict__keep_start_mm", "verdict__keep_end_mm", section_m2(), packed),

@@ -58,7 +58,8 @@ class _Row(forms.Form):
     FIRST_BOX = ""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"empty_permitted": False})
+        options["empty_permitted"] = False
+        super().__init__(**options)
 
     @property
     def is_shown(self) -> bool:
@@ -183,7 +184,8 @@ class LimitForm(_RowOfCells):
     def subject(self) -> Limit | None:
         """What the row measures, or None if it has no classes."""
         given = {name: value for name in self.base_fields if (value := self.value_of(name)) not in (None, "", [])}
-        return Limit(**given | {"classes": tuple(dict.fromkeys(given["classes"]))}) if "classes" in given else None
+        classes = tuple(dict.fromkeys(given.pop("classes", ())))
+        return Limit(classes, **given) if classes else None
 
     def clean(self) -> None:
         if (subject := self.subject) is None:

@@ -33,7 +33,8 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = RuleFileForm(request.POST, request.FILES) if request.method == "POST" else RuleFileForm()
     if not form.is_valid():
         return render(request, "rules/upload.html", {"form": form})
-    rule_set = add_rule_set(*form.cleaned_data["file"], signed_in(request))
+    name, rules = form.cleaned_data["file"]
+    rule_set = add_rule_set(name, rules, signed_in(request))
     messages.success(request, f"Added {rule_set}. It judges no boards until you name its products or customers.")
     return redirect(rule_set)
 
