@@ -7,7 +7,7 @@ from typing import Any
 
 from pymodbus import ModbusException
 from pymodbus.client import ModbusTcpClient
-from pymodbus.pdu import ModbusPdu
+from pymodbus.pdu import ModbusPdu, PDUexception
 
 from inspection.decisions.message import Message
 from inspection.models import Output
@@ -61,7 +61,7 @@ class ModbusLink(Link):
             answer = request(self.output.first_register + offset, device_id=self.output.unit, **arguments)
         except (ModbusException, OSError):
             raise LinkError("The PLC does not answer.") from None
-        if answer.isError():
+        if isinstance(answer, PDUexception):
             raise LinkError(
                 f"The PLC refuses with Modbus exception {answer.exception_code}. Check the unit, and that it has "
                 f"{REGISTERS} holding registers from the first one."
