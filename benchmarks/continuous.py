@@ -163,8 +163,9 @@ def measure_fastest(folder, faces, _):
 
 def measure_memory(_, faces, __):
     """Feed 300 m of empty belt and of endless wood, and give the peak after each 100 m."""
-    for name, belt in (("empty belt", belts.lay([faces[0][:, :0]], [4000, 0], dirt=100)[0]), ("no end", faces[0])):
-        scan, frames = LineScan(CameraSetup(Scale(ALONG, ACROSS)), "top", "x"), belts.frames_of(belt, 512)[1:-1]
+    empty, wood = belts.lay([faces[0][:, :0]], [4096, 0], dirt=100)[0], faces[0][:, 500:4596]
+    for name, belt in (("empty belt", empty), ("no end", np.hstack([wood, wood[:, ::-1]]))):
+        scan, frames = LineScan(CameraSetup(Scale(ALONG, ACROSS)), "top", "x"), belts.frames_of(belt, 512)
         tracemalloc.start()
         peaks, boards = [], 0
         for _ in range(3):

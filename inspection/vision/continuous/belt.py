@@ -75,11 +75,11 @@ class Belt:
             wood, dim, contrast = self._masks(samples)
         woods, dims = (cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] for mask in (wood, dim))
         if len(levels := contrast[::4, ::4][wood[::4, ::4] > 0]):
-            share = _share_learned(np.count_nonzero(woods) // 8) if self._contrast else 1
+            share = _share_learned(int(np.count_nonzero(woods)) // 8) if self._contrast else 1
             self._contrast += share * (float(levels.mean()) - self._contrast)
         # A film of dust or a change of light covers the whole view, unlike the dark end of a board.
         is_empty = (woods == 0) & ((dims == 0) | (dims > _WHOLE_VIEW * len(dim)))
-        if count := np.count_nonzero(is_empty):
+        if count := int(np.count_nonzero(is_empty)):
             assert self._colours is not None
             share = 1 if self._is_unseen else _share_learned(count)
             self._colours += share * (_usual_colours(samples[:, is_empty]) - self._colours)
@@ -114,8 +114,8 @@ class Belt:
         """Take the rows that do not look like wood for belt, and suppose that it is the same under the others."""
         looks = _look_like_wood(colours).view(np.uint8)
         # Streaks and the board's dim edges are wood too.
-        is_wood = cv2.dilate(cv2.morphologyEx(looks, cv2.MORPH_CLOSE, np.vstack([self._kernel] * 3)), self._kernel[:3])
-        is_wood = is_wood.view(bool).ravel()
+        grown = cv2.dilate(cv2.morphologyEx(looks, cv2.MORPH_CLOSE, np.vstack([self._kernel] * 3)), self._kernel[:3])
+        is_wood: Plane = grown.ravel() > 0
         beside = colours[~is_wood]
         self._is_unseen = not len(beside)
         self._colours = colours.copy()
