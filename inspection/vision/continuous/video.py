@@ -26,7 +26,7 @@ _FILE_OPTIONS = {"protocol_whitelist": "file"}  # a playlist must not make us ca
 _CLOCK_DRIFT = 0.002  # the most by which a camera's clock runs slow
 _LARGEST_USB_PX = 1920, 1080
 
-Picture = tuple[Frame, bool]  # the second says that data was lost just before it
+Picture = tuple[Frame, bool]  # the second says that it may be spoiled by lost data
 
 
 class UnreadableVideo(Exception):
@@ -91,22 +91,27 @@ def _decode(container: InputContainer) -> Iterator[Picture]:
         raise UnreadableVideo("It holds no video.")
     stream = container.streams.video[0]
     stream.codec_context.options = {"err_detect": "explode"}  # or the decoder would paint over what is lost
+    stream.codec_context.thread_count = 1  # with more, it does not notice a picture that lacks a part
     reformatter = VideoReformatter()  # setting one up takes longer than using it
-    first, is_whole, is_cut = None, True, False
+    first, is_cut = None, False
+    damaged_at: int | None = None  # the pictures that follow are built on what was lost, until a later key picture
     for count, packet in enumerate(container.demux(stream)):
         is_cut = packet.is_corrupt if packet.size else is_cut
         try:
-            pictures = packet.decode()
+            pictures, is_lost = packet.decode(), packet.is_corrupt
         except av.FFmpegError:
-            is_whole = False
-            continue
+            pictures, is_lost = [], True
+        damaged_at = (packet.pts or 0) if is_lost else damaged_at
         for picture in pictures:
+            if picture.is_corrupt:
+                damaged_at = picture.pts or 0
+            elif damaged_at is not None and picture.key_frame and (picture.pts is None or picture.pts > damaged_at):
+                damaged_at = None
             at = picture.time if picture.time is not None else count / float(stream.guessed_rate or 25)
             first = at if first is None else first
             stored = reformatter.reformat(picture, format="bgr24").to_ndarray()
             pixels = np.ascontiguousarray(np.rot90(stored, picture.rotation // 90))
-            yield Frame(pixels, _time_text(at - first), time.time(), at - first), not is_whole or picture.is_corrupt
-            is_whole = is_whole or picture.key_frame  # the others are built on what was lost
+            yield Frame(pixels, _time_text(at - first), time.time(), at - first), damaged_at is not None
     if is_cut:
         raise UnreadableVideo("The video breaks off in the middle of a picture.")
 

@@ -10,6 +10,8 @@ from inspection.inspect_command import main
 from tests import boards
 from tests.inspection.vision.continuous.belt import LENGTHS_MM, laid
 
+_TS_PACKET_BYTES = 188
+
 
 def inspect(tmp_path, *arguments):
     status = main(["--continuous", *map(str, arguments), *boards.SCALE_OPTION, "--json", str(tmp_path / "out.json")])
@@ -63,6 +65,16 @@ def test_a_bad_video_is_refused_and_what_it_holds_is_kept(tmp_path):
     others = boards.write(tmp_path, {"empty.mp4": b"", "notes.txt": b"no video"})
     status, found, refused = inspect(tmp_path, others / "empty.mp4", video, others / "notes.txt", "--along", "x")
     assert (status, needs_a_look(found), set(refused)) == (1, [False, True], {"empty.mp4", "short.avi", "notes.txt"})
+
+
+def test_a_video_that_has_lost_data_spoils_its_boards_until_the_next_key_picture(tmp_path):
+    belt, _ = laid()
+    video = belts.write_video(tmp_path / "belt.ts", belts.film(belt, 480, belts.positions(belt.shape[1] - 480, 240)))
+    data = video.read_bytes()
+    middle = len(data) // _TS_PACKET_BYTES // 2 * _TS_PACKET_BYTES
+    video.write_bytes(data[:middle] + data[middle + 3 * _TS_PACKET_BYTES :])
+    _, found, _ = inspect(tmp_path, video, "--along", "x")
+    assert needs_a_look(found) == [False, True, True] and "were lost" in found[1]["reason"]
 
 
 def test_an_empty_belt_has_no_boards(tmp_path):
