@@ -95,14 +95,14 @@ def touching(inspector, faces):
 
 
 def kept_when_widened(inspector, folder, name, steps_mm):
-    """Paint the belt over each knot hole and crack that a board is cut for, and ever further around it."""
+    """Paint the belt over each knot hole and crack of a board, and ever further around it."""
     faces = {face: [cv2.imread(file) for file in sorted(folder.glob(f"{name}_{face}_*"))] for face in ("top", "bottom")}
     plain = inspect(inspector, faces)
-    faults = [plain.findings[index] for index in judge(plain, RULES).faults]
+    faults = [finding for finding in plain.findings if finding.defect in (CRACK, KNOT_HOLE)]
     kept = [kept_mm(plain)]
     for grow_mm in steps_mm:
         for face in plain.faces:
-            outlines = [f.outline_mm for f in faults if f.face == face.name and f.defect in (CRACK, KNOT_HOLE)]
+            outlines = [fault.outline_mm for fault in faults if fault.face == face.name]
             for pixels, image in zip(faces[face.name], face.images, strict=True):
                 breaking.widen(pixels, [image.to_mm.inverse().apply(outline) for outline in outlines], grow_mm)
         kept.append(kept_mm(inspect(inspector, faces)))

@@ -21,6 +21,7 @@ from inspection.vision.nets.runtime import load_model
 from inspection.vision.nets.strip_net import WIDTHS, StripNet
 from tests import boards
 from tests.actions import upload, work
+from training.engine.augment.painter import PAINTED_CLASSES
 from training.engine.heads import count_labels, plan_heads
 from training.engine.segmentation.crops import Crops
 from training.engine.segmentation.loss import StripLoss
@@ -115,7 +116,7 @@ def test_a_new_class_is_learned_and_the_others_are_not_forgotten(db, paced, tmp_
     kept = [finding for finding in after if finding.defect != "plug"]
     assert [finding.strength is None for finding in kept] == [finding.strength is None for finding in before]
     assert [finding.start_mm for finding in kept] == pytest.approx([finding.start_mm for finding in before], abs=30)
-    assert load_model(tmp_path / "model").card.training["painted"] == ["roller_marks", "other_damage", "wane"]
+    assert load_model(tmp_path / "model").card.training["painted"] == list(PAINTED_CLASSES)
     face = painting.Face(boards.face(knots=(), seed=9), np.random.default_rng(7))
     spikes, _, _ = painting.spikes(face), painting.gouge(face), painting.wane(face)
     found = boards.inspect(Inspector(load_model(tmp_path / "model")), face.pixels).findings

@@ -73,6 +73,9 @@ def level(seen: Sighting, scale: Scale, mm_per_px: float) -> Piece:
     image_xs = frame[:, 0]
     overhang_px = _OVERHANG * width_px
     left = _grid_floor(max(image_xs.min(), start_x - overhang_px))
+    if turn == Affine() and location.start_seen and start_x >= GRID_PX:
+        # The grid begins at the board, so that its findings do not depend on how much belt lies before it.
+        left = round(start_x) - _grid_floor(min(start_x, overhang_px + GRID_PX))
     right = math.ceil(min(image_xs.max(), end_x + overhang_px) - 1e-6)
     top, bottom = _grid_floor(centre_y - reach_px), math.ceil(centre_y + reach_px)
     if turn == Affine():

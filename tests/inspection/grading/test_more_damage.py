@@ -101,4 +101,4 @@ def test_dents_among_light_roller_marks_are_cut_however_many(inspector, places_m
 
 def test_widening_real_knot_holes_and_cracks_never_sells_more(inspector, real_data):
     kept = outlines.kept_when_widened(inspector, real_data / "incoming", "B004", (2, 10))
-    assert kept[0] < 3000 and all(wider <= before for before, wider in pairwise(kept))
+    assert kept[-1] < kept[0] and all(wider <= before for before, wider in pairwise(kept))

@@ -33,7 +33,7 @@ def board(manager):
 
 def test_the_queue_is_ordered_grouped_and_no_longer_than_a_day(manager, inspector):
     stained = face(2400, knots=()).copy()
-    stained[200:350, 1000:1300] = stained[200:350, 1000:1300] * np.array([1, 0.82, 0.7])
+    stained[200:350, 1000:1300] = stained[200:350, 1000:1300] * np.array([0.8, 1, 0.75])  # green: no class has it
     blurred = encode(cv2.GaussianBlur(face(900), (0, 0), 4))
     upload(manager, {"marked.jpg": MARKED})
     work()
