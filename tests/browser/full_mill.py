@@ -10,6 +10,7 @@ from django.utils import timezone
 from inspection.accounts.tokens import create_token
 from inspection.alerts.incidents import watch_line
 from inspection.models import Alert, Board, Destination, Job, Line, Shift, User, Watch
+from inspection.packages.contents import package_url
 from inspection.reports.issuing import issue_batch_report
 from inspection.review.review_causes import groups
 from tests import boards
@@ -39,7 +40,8 @@ def fill(manager, folder):
     Run.objects.create(task="damage", network="strip", minutes=1, seed=0, cancelled=True, curve=curve)
     pages_of_board = (f"/boards/{board.pk}{page}" for page in ("", "?edit", "/patches"))
     group = "/review/group?" + urlencode({"cause": groups()[0].cause})
-    return [*pages_of_board, group, f"/batches/{board.batch_id}", line.get_absolute_url(), "/search?q=b"]
+    of_line = (f"{line.get_absolute_url()}{page}" for page in ("", "/decisions/record"))
+    return [*pages_of_board, *of_line, group, package_url("P2"), f"/batches/{board.batch_id}", "/search?q=b"]
 
 
 def _photographed_boards(folder):
