@@ -15,7 +15,7 @@ from .discriminant import HeldBack
 
 _KNOWN_SHARE = 0.975  # of the validation boards, which are not to be called unknown
 _SLACK = 1.5  # of the two plain distances, which are there for what the third misses
-_SURE_FROM = 0.5, 0.6, 0.7, 0.8, 0.9
+_SURE_FROM = 0.5, 0.6, 0.7
 _CONFIDENCE_POWERS = np.geomspace(0.5, MAX_CONFIDENCE_POWER, 17).tolist()
 _COST_OF_WRONG = 3  # a wrong name, against a right one
 
@@ -59,7 +59,9 @@ def tune_species(card: SpeciesCard, discriminant: Discriminant, val: HeldBack) -
         named = is_named(threshold)
         return {"named_rightly": (named & is_right).mean(), "named_wrongly": (named & ~is_right).mean()}
 
-    threshold = max(_SURE_FROM, key=lambda one: np.dot(list(shares(one).values()), (1, -_COST_OF_WRONG)))
+    # Halfway from chance to certainty is sure enough. A few validation boards can call for more by luck alone.
+    choices = [one for one in _SURE_FROM if one <= (1 + 1 / len(card.classes)) / 2]
+    threshold = max(choices, key=lambda one: np.dot(list(shares(one).values()), (1, -_COST_OF_WRONG)))
     scores = shares(threshold) | {"patch_accuracy": (probabilities.argmax(axis=1) == answers).mean()}
     named = np.flatnonzero(is_named(threshold))
     power = _confidence_power([probabilities[boards[n]] for n in named], is_right[named], best[named].astype(int))
