@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
@@ -28,6 +30,8 @@ def test_the_demo_fills_every_page_and_goes_in_one_step(
     manager, paced, monkeypatch, django_capture_on_commit_callbacks
 ):
     monkeypatch.setattr(filling, "_LENGTHS_MM", (900,))
+    short = tuple(replace(grade, prices={850: max(grade.prices.values())}) for grade in story.TEMPLATE.grades)
+    monkeypatch.setattr(story, "TEMPLATE", replace(story.TEMPLATE, grades=short))  # or no board would be worth anything
     monkeypatch.setattr(filling, "_SPLITS", ("train", "test", "val", "train"))
     monkeypatch.setattr(story, "BOARDS_PER_SHIFT", 24)  # an alert ends up to 120 boards after the repair
     call_command("demo")
