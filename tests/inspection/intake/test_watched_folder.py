@@ -125,7 +125,7 @@ def test_a_share_that_is_away_is_reported_and_taken_up_again(folder, manager):
     write(folder.path, FILES)
     folder.wait(2)
     assert (outcomes(), Watch.objects.get().problem) == (["accept"], "")
-    assert b"<strong>B1</strong>" in manager.get("/lines").content
+    assert b">B1</a></strong>" in manager.get("/lines").content
 
 
 def test_only_stored_images_are_deleted_and_only_when_asked(folder):

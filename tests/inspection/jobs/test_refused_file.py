@@ -64,7 +64,7 @@ def test_a_refused_image_holds_up_no_other_board(bucket, is_second_inspection):
     work()
     verdicts = {board.name: board.current for board in Board.objects.all()}
     assert {name for name, verdict in verdicts.items() if verdict.outcome == "review"} == {"B1"}
-    assert f"refuses {originals.stored_name(REFUSED)}" in verdicts["B1"].reason
+    assert "the file store refuses an image" in verdicts["B1"].reason
 
 
 def test_a_store_that_refuses_everything_is_waited_for(bucket):

@@ -11,7 +11,7 @@ from inspection.grading.limits import Limit
 from inspection.grading.rule_files import write_rules
 from inspection.grading.template import TEMPLATE
 from inspection.judging.rule_sets import are_alike, default_rule_set, save_rules
-from inspection.models import Mill, RuleSet
+from inspection.models import DefectClass, Mill, RuleSet
 from tests.inspection.views.pages import Page, open_form
 from tests.one_grade import one_grade_rules
 
@@ -53,9 +53,12 @@ def saved():
 def test_a_new_installation_has_the_template_and_says_what_it_does_not_check(manager):
     assert (default_rule_set().name, saved()) == ("en-1611-1", TEMPLATE)
     text = Page(manager.get(default_rule_set().get_absolute_url())).text
-    assert "no certified grading" in text and "does not look for blue stain" in text
-    assert text.count("Not checked:") == 1
+    assert "no certified grading" in text and "does not look for" not in text
     assert "€" not in Page(manager.get("/rules")).text
+
+    DefectClass.objects.create(name="plug", title="Plug")
+    save_rules(one_grade_rules([{"defect": "plug"}]), None)
+    assert "does not look for plug" in Page(manager.get(default_rule_set().get_absolute_url())).text
 
 
 @pytest.mark.parametrize("rules", [TEMPLATE, UNUSUAL, one_grade_rules()])
