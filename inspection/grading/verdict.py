@@ -57,12 +57,12 @@ class Judgement:
         return [(piece.start_mm, piece.end_mm) for piece in self.pieces] or ([self.keep_mm] if self.keep_mm else [])
 
     def cuts_mm(self, result: BoardResult) -> list[int]:
-        """Return where to saw, other than to bring an accepted board to its length.
+        """Return where to saw, unless an accepted board only has its far end brought to length.
 
         The far end needs no cut if a piece reaches it, give or take the measuring error.
         """
         spans = self.spans_mm
-        if not spans or (self.outcome == "accept" and len(spans) == 1):
+        if not spans or (self.outcome == "accept" and len(spans) == 1 and not spans[0][0]):
             return []
         cuts = sorted({place for span in spans for place in span} - {0})
         at_the_end = cuts[-1] == result.seen_mm and cuts[-1] >= (result.length_mm or 0) - _END_TOLERANCE_MM
@@ -136,8 +136,16 @@ def _with_reason(verdict: Judgement, result: BoardResult, fitter: Fitter, classe
         verdict = replace(verdict, rule=worst.limit.describe(classes), decider=worst.findings[0])
         sentences.append(obstacle_in_words(worst, result, classes))
     elif verdict.outcome == "accept":
-        sentences.append(sound_in_words(result, rules))
+        sentences.append(_offcut_in_words(verdict.pieces, result, fitter, classes) or sound_in_words(result, rules))
     return replace(verdict, reason=" ".join(filter(None, [*sentences, _remedy(verdict, result, fitter)])))
+
+
+def _offcut_in_words(pieces: tuple[Piece, ...], result: BoardResult, fitter: Fitter, classes: Classes) -> str:
+    """Say what would lower the grade of an accepted board, if cutting it to length did not take care of that."""
+    if not (pieces and (obstacles := cut_away(fitter, pieces))):
+        return ""
+    worst = max(obstacles, key=lambda obstacle: obstacle.excess)
+    return f"{obstacle_in_words(worst, result, classes)} Cutting the board to length takes care of that."
 
 
 def _involved(*found: tuple[Obstacle, ...]) -> tuple[int, ...]:

@@ -161,3 +161,15 @@ def test_a_cause_costs_only_what_the_board_would_gain_without_it():
 def test_only_a_doubt_that_moves_much_value_is_worth_a_look():
     slight, grave = found("live_knot", 2400, 30, score=0.5), found("other_damage", 2400, 120, score=0.5)
     assert (hangs_on(board(slight), TEMPLATE), hangs_on(board(slight, grave), TEMPLATE)) == (None, grave)
+
+
+def test_an_accepted_board_says_where_to_cut_if_its_grade_depends_on_that():
+    near, far = (board(found("other_damage", start, 15, 4)) for start in (0, 4830))
+    assert [(judge(one, TEMPLATE).outcome, judge(one, TEMPLATE).cuts_mm(one)) for one in (near, far)] == [
+        ("accept", [50]),
+        ("accept", []),
+    ]
+    assert judge(near, TEMPLATE).reason == (
+        "4.80 m of G2-0. Other damage at 0.00 m (top): 15 mm. G2-0 allows none. "
+        "Cutting the board to length takes care of that. Cut at 0.05 m, which leaves 4.80 m of 4.85 m."
+    )
