@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from .arrays import Points
-from .geometry import Affine, Shape, bounds, clip_outline
+from .geometry import Affine, Box, Shape, bounds, clip_outline, corners
 from .metrics import box_iou
 from .results import Face
 
 SAME_PLACE_IOU = 0.5  # two boxes that overlap this much are about the same defect
 _THINNEST_PART_PX = 0.1  # a label that only touches an image would be exported as a point, which no reader takes
 _LONG_MM = 70.0  # a longer label may reach beyond the overlap, so each image adds its part
+_JOIN_ERROR_MM = 3.0  # by which two images may place the same edge differently
 
 # One image: its transform to the face, the stretch of the face that it shows, and its shapes with their groups.
 View = tuple[Affine, float, float, Sequence[tuple[str | None, Shape]]]
@@ -23,6 +24,7 @@ def join_labels(views: Iterable[View], mm_per_unit: float) -> Iterator[tuple[str
     stretches = []
     groups = set()
     joined: list[tuple[int, str, Shape]] = []
+    parts = []  # of long labels, with their middle where the face is shown from another image
     strays = []  # in a part of their image that the face does not show
     for number, (to_face, first, last, shapes) in enumerate(views):
         stretches.append((first, last))
@@ -34,17 +36,34 @@ def join_labels(views: Iterable[View], mm_per_unit: float) -> Iterator[tuple[str
                 if group not in groups:
                     groups.add(group)
                     joined.append((number, group, placed))
-            elif first <= x + width / 2 < last or (is_long and x < last and x + width > first):
+            elif first <= x + width / 2 < last:
                 joined.append((number, f"{number}.{index}", placed))
+            elif is_long and x < last and x + width > first:
+                parts.append((number, f"{number}.{index}", placed))
             else:
                 strays.append((number, f"{number}.{index}", placed))
+
+    def in_other_images(number: int, defect: str) -> list[Box]:
+        return [shape.box for other, _, shape in joined if other != number and shape.defect == defect]
+
+    for number, key, part in parts:
+        margin = _JOIN_ERROR_MM / mm_per_unit
+        if not any(_holds(twin, part.box, margin) for twin in in_other_images(number, part.defect)):
+            joined.append((number, key, part))
     for number, key, stray in strays:
         x, _, width, _ = stray.box
-        twins = [shape.box for other, _, shape in joined if other != number and shape.defect == stray.defect]
+        twins = in_other_images(number, stray.defect)
         is_on_face = any(first <= x + width / 2 < last for first, last in stretches)
         if is_on_face and not (twins and box_iou(stray.box, np.array(twins)).any()):
             joined.append((number, key, stray))
     return ((key, shape) for _, key, shape in joined)
+
+
+def _holds(outer: Box, inner: Box, margin: float) -> bool:
+    """Tell whether one box lies within another, give or take a margin."""
+    outer_corners, inner_corners = corners(outer), corners(inner)
+    is_after_start = inner_corners >= outer_corners.min(axis=0) - margin
+    return bool((is_after_start & (inner_corners <= outer_corners.max(axis=0) + margin)).all())
 
 
 def split_label(shape: Shape, face: Face) -> Iterator[tuple[str, Shape]]:

@@ -9,6 +9,8 @@ from inspection.grading.grades import Grade, Rules
 from inspection.grading.limits import Limit
 from inspection.grading.rule_files import write_rules
 from inspection.grading.template import TEMPLATE
+from inspection.vision.geometry import Affine, Shape, corners
+from inspection.vision.label_geometry import join_labels
 from tests.boards import SCALE_OPTION, encode, face
 
 from .test_inspect import run
@@ -51,6 +53,24 @@ def test_labels_take_the_place_of_the_models_findings(tmp_path, picture, capsys)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as table:
         row = list(csv.DictReader(table))[1]
     assert (row["grade"], row["pieces"], round(float(row["size_mm"]))) == ("G2-2", "G2-2 from 0 to 2400", 30)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "joined"),
+    [
+        ((1060, 90), (1061, 90), [(1060, 1150)]),  # both images show all of it
+        ((1050, 150), (1050, 400), [(1050, 1450)]),
+        ((1070, 90), None, [(1070, 1160)]),
+        ((500, 700), (1000, 700), [(500, 1200), (1000, 1700)]),
+    ],
+)
+def test_a_long_label_that_two_images_show_counts_once(first, second, joined):
+    views = [
+        (Affine(), *stretch, [(None, Shape("resin", corners((label[0], 50, label[1], 4))))] if label else [])
+        for stretch, label in (((0, 1100), first), ((1100, 2200), second))
+    ]
+    boxes = [shape.box for _, shape in join_labels(views, 1)]
+    assert [(x, x + length) for x, _, length, _ in boxes] == [pytest.approx(one, abs=1) for one in joined]
 
 
 def test_labels_of_another_picture_size_refuse_the_image(tmp_path, picture):
