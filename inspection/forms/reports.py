@@ -15,6 +15,8 @@ from inspection.reports import issuing
 from .fields import EndField, MomentField
 
 _OFFERED_BATCHES = 300
+# Nearly every board of a good delivery has these, and sorting them is what grades are for. Dirt costs nothing.
+_ORDINARY_CLASSES = "live_knot", "knot_with_crack", "dead_knot", "resin", "marrow", "quartzity", "dirt"
 
 
 class ReportForm(forms.Form):
@@ -99,7 +101,8 @@ class ClaimForm(PullListForm):
             choices=[
                 (name, cause_title(name, known)) for name in (*(row.name for row in classes), DIVERTED, OVERRIDDEN)
             ],
-            initial=[row.name for row in classes if row.kind == "natural"],  # the rest is usually the mill's own doing
+            # Mechanical damage is usually the mill's own doing.
+            initial=[row.name for row in classes if row.kind == "natural" and row.name not in _ORDINARY_CLASSES],
             widget=forms.CheckboxSelectMultiple,
         )
 

@@ -13,6 +13,7 @@ from inspection.analytics.rollers.register import save_roller
 from inspection.analytics.rollers.sources import sources
 from inspection.analytics.selection import Selection
 from inspection.analytics.sums.upkeep import add_up
+from inspection.forms.reports import ClaimForm
 from inspection.grading.grades import Declared
 from inspection.grading.template import TEMPLATE
 from inspection.grading.verdict import judge
@@ -101,6 +102,13 @@ def test_a_supplier_is_not_billed_for_what_the_mills_roller_costs_anyway(manager
     text, _ = issue(manager, "claim", supplier="Acme", reasons="marrow")
     assert all(words in text for words in ("1 of 3 boards", "3.36 € Claimed", "leaves out 3.36 €", "G2-0, 4.80 m"))
     assert "B1" not in text
+
+
+def test_a_claim_bills_no_ordinary_growth_unless_it_is_ticked(db):
+    ordinary = finding("live_knot", 2400, 2480), finding("dead_knot", 2000, 2080), finding("resin", 900, 1300), PITH
+    store(batch(**SIZE), result(*ordinary), result(HEAVY), result(finding("crack", 0, 4850)))
+    claim = work_out_claim(BoardQuery(Selection()), ClaimForm().fields["reasons"].initial, 100)
+    assert [board.causes for board in claim.boards] == [["crack"]]
 
 
 def test_a_loss_that_either_of_two_causes_would_end_is_not_counted_twice_in_the_total(db):
