@@ -11,6 +11,7 @@ from inspection.grading import verdict
 from inspection.grading.given_verdicts import given_pieces
 from inspection.grading.grades import Piece
 from inspection.grading.solving import Diversion
+from inspection.grading.true_costs import Sold, as_sold
 from inspection.vision.results import BoardResult, Finding, unpack
 
 from .boards import Board
@@ -137,6 +138,11 @@ class Verdict(models.Model):
             worth,
             cast(Diversion, self.diverted or ""),
         )
+
+    @property
+    def sold(self) -> list[Sold]:
+        """The grade of each piece and the length that it sells as, which is less if a person chose an odd one."""
+        return as_sold(self.value.pieces, self.rules.value)
 
 
 def _what_was_found(result: BoardResult) -> tuple[Counter[tuple[str, str, bytes]], str | None]:

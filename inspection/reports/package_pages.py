@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.dimension_tally import tally_by_dimension
 from inspection.formats.pdf import Document
+from inspection.grading.grades import Piece
 from inspection.grading.wording import listed, pieces_in_words
 from inspection.judging.explaining import Grounds, grounds_of
 from inspection.mill.classes import defect_classes
@@ -94,7 +95,8 @@ def _board(document: Document, board: Board, grounds: Grounds) -> None:
     assert board.verdict
     verdict, pieces = board.verdict, board.verdict.value.pieces
     position = "" if board.position is None else f"Position {board.position}, "
-    title = f"{position}board {board.name}: {pieces_in_words(pieces) or 'no grade'}"
+    sold = pieces_in_words([Piece(0, length_mm, grade) for grade, length_mm in verdict.sold])
+    title = f"{position}board {board.name}: {sold or 'no grade'}"
     facts = [f"{verdict}.", f"Photographed {clock(board.captured_at)}."]
     facts += [f"{piece.grade} from {metres(piece.start_mm)} to {metres(piece.end_mm)} m." for piece in pieces]
     if verdict.revision_id:

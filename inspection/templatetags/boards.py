@@ -27,7 +27,7 @@ def shade(grade: str, rules: RuleSetVersion) -> str:
 @register.filter
 def sold_mm(verdict: Verdict | None) -> int:
     """Return the length of all pieces that a verdict sells."""
-    return sum(piece.length_mm for piece in verdict.value.pieces) if verdict else 0
+    return sum(length_mm for _, length_mm in verdict.sold) if verdict else 0
 
 
 @register.simple_tag

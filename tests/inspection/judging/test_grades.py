@@ -11,7 +11,8 @@ from inspection.grading.template import TEMPLATE
 from inspection.judging import what_if
 from inspection.judging.result_records import stored_record
 from inspection.judging.rule_sets import default_rule_set, save_rules
-from inspection.models import Batch, Board, Inspection, RuleSet, Species, Verdict
+from inspection.judging.verdicts import override_verdict
+from inspection.models import Batch, Board, Inspection, RuleSet, Species, User, Verdict
 from inspection.storage.model_store import damage_model
 from tests.actions import work
 from tests.inspection.mill import BLURRED, batch, finding, marks, result, store
@@ -156,3 +157,12 @@ def test_an_older_tab_does_not_apply_a_version_that_it_has_not_seen(manager):
     save_rules(one_grade_rules(), None)
     assert b"Version 2 was saved after" in form.send({"batches": board.batch_id}).content
     assert not Board.objects.exclude(job=None).exists()
+
+
+def test_a_trim_to_an_odd_length_is_shown_everywhere_in_the_length_that_it_sells_as(manager):
+    (board,) = store(batch(), result())
+    override_verdict(board, User.objects.get(), "trim", "By eye", (100, 3250), "G2-1")
+    assert BoardQuery(Selection()).totals.sold_mm == 3000
+    for address in (board.get_absolute_url(), "/boards?view=table&since=2020-01-01T00:00"):
+        text = manager.get(address).text
+        assert ("3.00" in text, "3.15" in text) == (True, False)
