@@ -12,10 +12,6 @@ from .grades import Grade, Rules
 from .limits import Limit
 
 TEMPLATE_NAME = "en-1611-1"
-TEMPLATE_NOTE = (
-    "This template follows the two-face grades of EN 1611-1, but it is no certified grading. "
-    "Check it against your own copy of the standard."
-)
 USUAL_LENGTHS_MM = tuple(range(1800, 6001, 300))
 
 _SOUND_KNOTS, _DEAD_KNOT = ("live_knot", "knot_with_crack"), "dead_knot"

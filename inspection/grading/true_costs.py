@@ -9,10 +9,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from inspection.vision.extents import Extents
 
 from .boards import BoardTable
-from .causes import without
 from .grades import Declared, Piece, Rules
 from .solving import solve
 
@@ -104,7 +105,7 @@ def cost_boards(boards: Sequence[JudgedBoard], rules: Rules, prices: Rules) -> l
         rules = replace(rules, divert_wrong_species=False, divert_under_width_mm=None)
     trials = [(number, left_out) for number, board in enumerate(boards) for left_out in _trials(board)]
     table = BoardTable(
-        [without(boards[number].extents, left_out - {DIVERSION}) for number, left_out in trials],
+        [_without(boards[number].extents, left_out) for number, left_out in trials],
         [boards[number].declared for number, _ in trials],
     )
     solutions = solve(table, rules)
@@ -113,6 +114,10 @@ def cost_boards(boards: Sequence[JudgedBoard], rules: Rules, prices: Rules) -> l
         is_diverted = boards[number].is_diverted and DIVERSION not in left_out
         sold[number][left_out] = [] if is_diverted else [(one.grade, one.length_mm) for one in solutions.pieces(row)]
     return [_costing(board, own, prices) for board, own in zip(boards, sold, strict=True)]
+
+
+def _without(board: Extents, left_out: Cause) -> Extents:
+    return board.with_findings(np.delete(board.findings, list(left_out - {DIVERSION})))
 
 
 def _trials(board: JudgedBoard) -> set[Cause]:

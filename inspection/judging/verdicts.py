@@ -8,9 +8,9 @@ from cachetools import TTLCache, cached
 from django.db import transaction
 
 from inspection.grading import verdict as judging
-from inspection.grading.costs import costs
 from inspection.grading.given_verdicts import given_pieces
 from inspection.grading.grades import Declared, Rules
+from inspection.grading.misjudgement import misjudgement
 from inspection.labels.annotation_state import Item, accepted_findings, board_items
 from inspection.labels.revisions import Images, newest_revision
 from inspection.mill.classes import defect_classes
@@ -208,7 +208,7 @@ def _score_audit(board: Board, own: Verdict, answer: Images, classes: Classes) -
     right = judge_board(board, truth, own.rules, classes)
     if right.outcome == "review":
         return
-    cost = costs(own.value, right, truth, own.rules.value, declared_of(board.batch, own.rules.value))
+    cost = misjudgement(own.value, right, truth, own.rules.value, declared_of(board.batch, own.rules.value))
     is_bad = cost.faulty_mm > 0
     is_misjudged = cost.missed_mm > 0 if is_bad else right.outcome == "accept" and own.outcome != "accept"
     Audit.objects.filter(board=board).exclude(done_at=None).update(

@@ -18,6 +18,7 @@ from inspection.grading.boards import BoardTable
 from inspection.grading.given_verdicts import given_pieces
 from inspection.grading.grades import Declared, Piece, Rules
 from inspection.grading.solving import solve
+from inspection.grading.true_costs import Sold, value_of
 from inspection.grading.verdict import DECIDED, Judgement, judge
 from inspection.mill.classes import defect_classes
 from inspection.models import Batch, Board, RuleSetVersion
@@ -141,18 +142,18 @@ def _extents_of(packed: Coalesce) -> Case:
     return Case(When(Range(start(len(most)), (least, most)), then=start(len(most) + _EXTENT_BYTES)), default=packed)
 
 
-Sold = tuple[tuple[str, int], ...]  # the grade and length of each piece
+Sale = tuple[Sold, ...]  # all that one board sells
 
 
-def _sold(pieces: tuple[Piece, ...]) -> Sold:
+def _sold(pieces: tuple[Piece, ...]) -> Sale:
     return tuple(sorted((piece.grade, piece.length_mm) for piece in pieces))
 
 
-def _gain(rules: Rules, sold: Sold) -> float | None:
+def _gain(rules: Rules, sold: Sale) -> float | None:
     """Return how much more the pieces fetch than as chips, or None if the rules lack one of their grades."""
     if not {grade for grade, _ in sold} <= {grade.name for grade in rules.grades}:
         return None
-    return rules.value_of((Piece(0, length_mm, grade) for grade, length_mm in sold), 0)
+    return value_of(sold, 0, rules)
 
 
 class _Comparison:
@@ -196,7 +197,7 @@ class _Comparison:
                 self._sizes.append((abs((self._draft_gain(sold) or 0) - (self._draft_gain(was) or 0)), row.pk))
             self._add_value(row, was, length_mm, value)
 
-    def _as_judged(self, row: _Row, length_mm: float) -> tuple[str | None, Sold]:
+    def _as_judged(self, row: _Row, length_mm: float) -> tuple[str | None, Sale]:
         rules = self._version(row.rules).value
         if row.pieces is None:
             keep_mm = row.keep_start_mm, row.keep_end_mm
@@ -212,7 +213,7 @@ class _Comparison:
         prices = self._version(pk).price_list().value
         return prices if prices.currency and name_key(prices.currency) == name_key(self._draft.currency) else None
 
-    def _add_value(self, row: _Row, was: Sold, length_mm: float, by_draft: float) -> None:
+    def _add_value(self, row: _Row, was: Sale, length_mm: float, by_draft: float) -> None:
         values, draft = self._report.values, self._draft
         if not (factor := row.section_m2 if draft.currency and draft.per_cubic_metre else 1):
             return

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inspection.grading.causes import against_best_grade, solutions_without
 from inspection.grading.explanation import explain, unchecked
 from inspection.grading.grades import Declared, Piece
 from inspection.grading.template import TEMPLATE
+from inspection.grading.true_costs import JudgedBoard, cost_boards
 from inspection.grading.verdict import hangs_on, judge
 from inspection.vision.classes import MEASURED_CLASSES
 from inspection.vision.geometry import corners
@@ -153,9 +153,10 @@ def test_missing_wood_that_the_rules_forget_is_pointed_out():
 
 def test_a_cause_costs_only_what_the_board_would_gain_without_it():
     result = board(found("dead_knot", 2400, 30), found("roller_marks", 1000, 3000, 40, strength=4), *knots(1))
-    values = solutions_without(result.extents, TEMPLATE, [set(), {0}, {1}, {0, 1}]).value / 4.8
-    assert values.tolist() == [200, 200, 250, 340]
-    assert against_best_grade(result.extents, TEMPLATE) == {0, 1}
+    causes = {"knot": frozenset([0]), "marks": frozenset([1]), "both": frozenset([0, 1])}
+    judged = JudgedBoard(result.extents, Declared(), [("G2-3", 4800)], False, causes)
+    (costing,) = cost_boards([judged], TEMPLATE, TEMPLATE)
+    assert [340 * cost.cost_share for cost in costing.costs.values()] == pytest.approx([0, 50, 140])
 
 
 def test_only_a_doubt_that_moves_much_value_is_worth_a_look():

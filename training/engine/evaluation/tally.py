@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, replace
 
-from inspection.grading.costs import costs, covered
 from inspection.grading.grades import UNDECLARED, Declared, Rules
+from inspection.grading.misjudgement import covered, misjudgement
 from inspection.grading.verdict import judge
 from inspection.vision.classes import Classes
 from inspection.vision.metrics import match_boxes
@@ -62,7 +62,7 @@ def damage_tasks(checked: Collection[str], classes: Classes) -> Iterator[tuple[s
 def _sold(found: BoardResult, truth: BoardResult, rules: Rules, classes: Classes, declared: Declared) -> Tally:
     rules = replace(rules, divert_under_width_mm=None, divert_wrong_species=False)  # no damage model decides these
     verdict, right = (judge(result, rules, classes, declared) for result in (found, truth))
-    cost = costs(verdict, right, truth, rules, declared)
+    cost = misjudgement(verdict, right, truth, rules, declared)
     counts = {"boards": 1, "right": cost.is_right, cell_key("verdict", right.outcome, verdict.outcome): 1}
     if cost.graded and len(rules.grades) > 1:
         counts[cell_key("grade", right.grade or NO_GRADE, verdict.grade or NO_GRADE)] = 1

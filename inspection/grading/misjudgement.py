@@ -1,4 +1,4 @@
-"""Work out what one verdict costs against the right one."""
+"""Work out how far a verdict is from the right one, which a board's labels give."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from .verdict import Judgement
 
 
 @dataclass(frozen=True)
-class Costs:
+class Misjudgement:
     """How a verdict compares with the one that the board's labels give. All of these can be added up over boards."""
 
     length_mm: int
@@ -34,7 +34,9 @@ class Costs:
         return self.right_grade == self.graded and not (self.missed_mm or self.lost_mm)
 
 
-def costs(verdict: Judgement, right: Judgement, truth: BoardResult, rules: Rules, declared: Declared) -> Costs:
+def misjudgement(
+    verdict: Judgement, right: Judgement, truth: BoardResult, rules: Rules, declared: Declared
+) -> Misjudgement:
     """Compare a verdict with the right one, on the board as it truly is."""
     table = BoardTable([truth.extents], [declared])
     obstacles = find_obstacles(Fitter(table, rules), len(rules.grades) - 1, whole_span(table))
@@ -43,7 +45,7 @@ def costs(verdict: Judgement, right: Judgement, truth: BoardResult, rules: Rules
     faulty[best] = False  # where a rule allows a few in a metre, the right piece holds some
     kept_mm, best_kept_mm = int(kept.sum()), int(best.sum())
     dearest = max(price for grade in rules.grades for price in grade.prices.values())
-    return Costs(
+    return Misjudgement(
         length_mm=truth.seen_mm,
         kept_mm=kept_mm,
         best_kept_mm=best_kept_mm,
