@@ -30,6 +30,12 @@ _OFFCUT_LENGTH, _OFFCUT_WIDTH = 0.25, 0.6
 _OFFCUT_COLOUR = 0.2
 _CUT_OFF_WIDTH = 0.85  # with less of its width than this in the picture, a good part of the board is outside
 _UNLIT_CONTRAST = 0.17  # between the board's track and the belt beside it, as a share of the wood's brightness
+_TRACK = -0.3, -0.1, 0.1, 0.3  # from the centre line, in board widths
+_BESIDE = -0.56, -0.54, 0.54, 0.56
+_PAST_END = 0.15, 0.4  # in board widths; nearer than this, the end grain or its shadow may show
+_RIM_PX = 8
+# Dark wood exceeds the belt by this share of the sound wood's red, or by so many levels of red less blue.
+_DARK_WOOD_SHARE, _DARK_WOOD_WARMTH = 0.07, 10
 
 
 @dataclass(frozen=True)
@@ -98,6 +104,7 @@ def sight(pixels: Pixels, view: FaceView) -> Sighting | None:
     if (location := _locate(pixels, silhouette, view.aspect)) is None:
         return None
     is_partial = silhouette.has_company or _goes_on_unlit(pixels, location)
+    is_partial = is_partial or (silhouette.backdrop.is_dark and _has_dark_end(pixels, location, view.aspect))
     return Sighting(along, pixels, silhouette.backdrop, silhouette.shades, location, is_partial, from_image)
 
 
@@ -224,22 +231,51 @@ def _goes_on_unlit(pixels: Pixels, at: Location) -> bool:
     """
 
     def brightness(xs: Plane, offsets: tuple[float, ...]) -> float:
-        ys = at.centre_y + at.slope * xs + np.array(offsets)[:, None] * at.height_px
-        inside = (ys >= 0) & (ys < len(pixels))
-        green = pixels[ys[inside].astype(int), np.broadcast_to(xs, ys.shape)[inside].astype(int), 1]
-        return median(green.tolist()) if green.size else np.nan
+        return _usual_colour(pixels, at, xs, offsets)[1]
 
-    track, beside = (-0.3, -0.1, 0.1, 0.3), (-0.56, -0.54, 0.54, 0.56)
     for first, last in ((0.0, at.start_x), (at.end_x, pixels.shape[1] - 1.0)):
         if last - first > 0.05 * (at.end_x - at.start_x) + 20:
             xs, board_xs = np.linspace(first, last, 24), np.linspace(at.start_x, at.end_x - 1, 24)
-            beyond = brightness(xs, track)
-            if abs(beyond - brightness(xs, beside)) > _UNLIT_CONTRAST * brightness(board_xs, track):
+            beyond = brightness(xs, _TRACK)
+            if abs(beyond - brightness(xs, _BESIDE)) > _UNLIT_CONTRAST * brightness(board_xs, _TRACK):
                 return True
             # A long stretch that is blacker than the belt was never written to the file.
-            if beyond == 0 and last - first > 0.25 * (at.end_x - at.start_x) and brightness(board_xs, beside) > 3:
+            if beyond == 0 and last - first > 0.25 * (at.end_x - at.start_x) and brightness(board_xs, _BESIDE) > 3:
                 return True
     return False
+
+
+def _has_dark_end(pixels: Pixels, at: Location, aspect: float) -> bool:
+    """Tell whether an end of the board is so stained or so badly lit that it was taken for the dark belt.
+
+    Just past that place, the board's track is then lighter or warmer than the belt beside it. So is the worn track of a
+    belt, but that stays the same up to the rims of the picture.
+    """
+    width = pixels.shape[1]
+    past = np.linspace(*_PAST_END, 12) * at.height_px * aspect
+    stretches = [xs for xs in (at.start_x - past, at.end_x + past) if xs.min() >= 0 and xs.max() < width]
+    if not stretches:
+        return False
+    wood_red = _usual_colour(pixels, at, np.linspace(at.start_x, at.end_x - 1, 24), _TRACK)[2]
+    rims = [_usual_colour(pixels, at, xs, _TRACK) for xs in (np.arange(_RIM_PX), np.arange(width - _RIM_PX, width))]
+
+    def stands_out(colour: list[float], belt: list[float]) -> bool:
+        blue, _, red = np.subtract(colour, belt)
+        return bool(red > _DARK_WOOD_SHARE * wood_red or red - blue > _DARK_WOOD_WARMTH)
+
+    for xs in stretches:
+        colour, beside = (_usual_colour(pixels, at, xs, offsets) for offsets in (_TRACK, _BESIDE))
+        if (np.isnan(beside[0]) or stands_out(colour, beside)) and any(stands_out(colour, rim) for rim in rims):
+            return True
+    return False
+
+
+def _usual_colour(pixels: Pixels, at: Location, xs: Plane, offsets: tuple[float, ...]) -> list[float]:
+    """Give the median colour at these offsets from the centre line. It is NaN if they lie outside the picture."""
+    ys = at.centre_y + at.slope * xs + np.array(offsets)[:, None] * at.height_px
+    inside = (ys >= 0) & (ys < len(pixels))
+    colours = pixels[ys[inside].astype(int), np.broadcast_to(xs, ys.shape)[inside].astype(int)]
+    return [median(channel) if channel else np.nan for channel in colours.T.tolist()]
 
 
 def _side_edges(pixels: Pixels, silhouette: Silhouette) -> tuple[Plane, Plane, Plane]:

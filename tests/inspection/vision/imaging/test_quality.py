@@ -24,6 +24,8 @@ def spoiled(columns, change):
 
 PICTURES = {
     "a lamp out": (spoiled(np.s_[2000:], lambda part: part * 0.3), SCALE, "partly in shadow"),
+    "a short dark end": (spoiled(np.s_[-220:], lambda part: part * 0.4), SCALE, "partly in shadow"),
+    "a stained end": (spoiled(np.s_[:900], lambda part: np.where(part > 40, part * 0.15, part)), SCALE, "in shadow"),
     "half written": (spoiled(np.s_[2000:], lambda part: 0), SCALE, "partly in shadow"),
     "glare": (spoiled(np.s_[2800:], lambda part: (part * 2.0).clip(0, 255)), SCALE, "in glare"),
     "a strap across": (spoiled(np.s_[2000:2160], lambda part: 0), SCALE, "more than one piece"),
