@@ -24,6 +24,10 @@ _GRAIN_SHARE, _GRAIN_BRIGHTNESS = 0.02, 80  # the same for the change from row t
 _COLD = 15  # levels by which blue or green exceed red in what is no wood
 _MEMORY_COLUMNS = 40  # so many columns replace half of what has been learned
 _WHOLE_VIEW = 0.95  # of the rows
+BLANK_LEVEL = 2  # compression leaves black, or any one colour, no less even
+SPOILED_SHARE = 0.8  # of a frame's columns, with which none of it is used
+_LEAST_BELT_LEVEL = 12  # against which black is no belt
+_FOREIGN_CONTRAST, _NOISE_STEP = 40, 40  # against the belt, and from row to row, in levels
 
 
 class Column(NamedTuple):
@@ -59,6 +63,7 @@ class Belt:
         self._colours: Plane | None = None  # rows × 1 × BGR
         self._is_unseen = False  # wood has filled the whole view so far
         self._contrast = 0.0  # of the usual wood
+        self._first_level: float | None = None  # of green, when it was first seen bare
 
     def sample(self, pixels: Pixels, first: int, step: int) -> Pixels:
         """Take the rows that the belt is known by, in every `step`th column."""
@@ -67,6 +72,22 @@ class Belt:
     def wood(self, samples: Pixels) -> Plane:
         """Give 1 where the samples are plainly wood, and 0 elsewhere."""
         return self._masks(samples)[0]
+
+    def spoiled_columns(self, pixels: Pixels, follows_blank: bool = False) -> Plane:
+        """Tell which columns hold no picture. Lost data leaves black, one colour that is not the belt's, or noise.
+
+        `follows_blank` says that the last frame ended so. The belt may since have been taken for black.
+        """
+        if self._colours is None or self._first_level is None:
+            return np.zeros(pixels.shape[1], bool)
+        green, level = pixels[self.rows[::2], :, 1].astype(np.int16), self._colours[..., 1].mean()
+        highest = green.max(axis=0)
+        is_black, is_even = highest <= BLANK_LEVEL, highest - green.min(axis=0) <= BLANK_LEVEL
+        is_noise = np.abs(np.diff(green, axis=0)).sum(axis=0) > _NOISE_STEP * len(green)
+        is_foreign = (is_even | is_noise) & (np.abs(green.mean(axis=0) - level) > _FOREIGN_CONTRAST)
+        if min(level, self._first_level) <= _LEAST_BELT_LEVEL:
+            is_black = np.logical_and.accumulate(is_black & follows_blank)
+        return np.asarray(is_foreign | is_black)
 
     def read(self, samples: Pixels) -> Columns:
         """Describe the columns of the samples, and learn from those that show only belt."""
@@ -81,9 +102,11 @@ class Belt:
         is_empty = (woods == 0) & ((dims == 0) | (dims > _WHOLE_VIEW * len(dim)))
         if count := int(np.count_nonzero(is_empty)):
             assert self._colours is not None
-            share = 1 if self._is_unseen else _share_learned(count)
-            self._colours += share * (_usual_colours(samples[:, is_empty]) - self._colours)
+            share, bare = 1 if self._is_unseen else _share_learned(count), _usual_colours(samples[:, is_empty])
+            self._colours += share * (bare - self._colours)
             self._is_unseen = False
+            if self._first_level is None:
+                self._first_level = float(bare[..., 1].mean())
         tops, bottoms = dim.argmax(axis=0), len(dim) - dim[::-1].argmax(axis=0)
         return Columns(woods, dims, tops, bottoms)
 

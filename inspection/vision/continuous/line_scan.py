@@ -9,7 +9,7 @@ from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.imaging.camera import Axis, CameraSetup
 from inspection.vision.reasons import Code
 
-from .belt import Belt
+from .belt import BLANK_LEVEL, SPOILED_SHARE, Belt
 from .cutting import BoardCutter
 from .faces import Frame, Place, SeenFace, Slice, turned, working_scale
 
@@ -21,7 +21,7 @@ _FINE_MM, _COARSE_MM = 0.27, 2.2  # the grain that is compared lies between thes
 # Neighbouring columns of real faces agree by 0.44 or more at 199 of 200 places, and columns 175 mm apart by about 0.26.
 _MOST_JUMP_LIKENESS, _JUMP_SHARE = 0.4, 0.5  # the second is of the likeness on either side of the join
 _CLEAR_GRAIN = 0.5  # with less likeness on either side, noise hides the grain
-_BLANK_LEVEL = 2
+_BLOCK_PX = 8  # compression smears wood so far into a blank
 
 
 class LineScan:
@@ -33,7 +33,7 @@ class LineScan:
         self._clock_mm = start.clock if start else 0.0
         self.cutter: BoardCutter | None = None
         self._last: Pixels | None = None
-        self._has_break = False
+        self._has_break = self._ended_blank = False
 
     def feed(self, frame: Frame, missing: int = 0) -> list[SeenFace]:
         """Take the next frame, before which so many are `missing`, and return the faces that it completes."""
@@ -54,16 +54,26 @@ class LineScan:
         first_column = start.column if start else 0
         begins = self._clock_mm
         self._clock_mm += max(0, pixels.shape[1] - first_column) * mm_per_px
-        if fault := self._fault_of(cutter, pixels):
+        is_spoiled = cutter.belt.spoiled_columns(pixels, self._ended_blank)
+        self._ended_blank = bool(is_spoiled[-1])
+        if fault := self._fault_of(cutter, pixels, is_spoiled):
             self._note_break(cutter, fault)
             return faces
         if self._last is not None and not self._has_break and _jumps(self._last, pixels, cutter.belt):
             cutter.note_break(Code.DROPPED_FRAMES)
         self._last, self._has_break = pixels, False
-        if first_column >= pixels.shape[1]:
-            return faces
-        part = Slice(pixels[:, first_column:], frame.name, frame.moment, (begins, self._clock_mm), first_column)
-        return faces + cutter.feed(part)
+        breaks = {x for x in _ends_of_runs(is_spoiled) if x >= first_column}
+        left = first_column
+        for right in sorted({*breaks, pixels.shape[1]}):
+            # The lost end of a frame would pass for a gap, and make two boards of one.
+            is_lost_end = right == pixels.shape[1] and left in breaks and cutter.is_in_board and is_spoiled[left:].all()
+            if left < right and not is_lost_end:
+                clock = begins + (left - first_column) * mm_per_px, begins + (right - first_column) * mm_per_px
+                faces += cutter.feed(Slice(pixels[:, left:right], frame.name, frame.moment, clock, left))
+                left = right
+            if right in breaks:
+                cutter.note_break(Code.DROPPED_FRAMES)
+        return faces
 
     def stop(self, fault: Code) -> list[SeenFace]:
         """Give out the board under the camera with this fault, since no more frames may come."""
@@ -73,7 +83,7 @@ class LineScan:
         cutter.note_break(fault)
         self._has_break = True
 
-    def _fault_of(self, cutter: BoardCutter, pixels: Pixels) -> Code | None:
+    def _fault_of(self, cutter: BoardCutter, pixels: Pixels, is_spoiled: Plane) -> Code | None:
         """Tell whether a frame is none that the camera took: the last one again, or a blank in the middle of a board.
 
         The first would lengthen its board, and the second would pass for a gap.
@@ -84,8 +94,15 @@ class LineScan:
         if np.array_equal(last[belt.rows[::8]], pixels[belt.rows[::8]]):
             return Code.FROZEN_PICTURE if belt.wood(belt.sample(pixels, 0, 4)).any() else None
         edge = last[belt.rows, -1:]
-        is_blank = pixels[belt.rows[::8]].max() <= _BLANK_LEVEL < np.percentile(edge, 2)
-        return Code.DROPPED_FRAMES if is_blank and belt.wood(edge).any() else None
+        is_blank = pixels[belt.rows[::8]].max() <= BLANK_LEVEL < np.percentile(edge, 2)
+        is_unusable = is_blank or is_spoiled.mean() > SPOILED_SHARE
+        return Code.DROPPED_FRAMES if is_unusable and belt.wood(edge).any() else None
+
+
+def _ends_of_runs(is_spoiled: Plane) -> list[int]:
+    """Give the column at which each spoiled stretch begins, and the one at which the picture is sound again."""
+    changes = np.flatnonzero(np.diff(is_spoiled, prepend=False, append=False))
+    return [*changes[::2].tolist(), *np.minimum(changes[1::2] + _BLOCK_PX, len(is_spoiled)).tolist()]
 
 
 def _jumps(before: Pixels, after: Pixels, belt: Belt) -> bool:

@@ -15,13 +15,14 @@ from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.imaging.camera import Axis, CameraSetup
 from inspection.vision.reasons import Code
 
-from .belt import Belt
+from .belt import BLANK_LEVEL, SPOILED_SHARE, Belt
 from .cutting import BoardCutter
 from .faces import Frame, SeenFace, Slice, turned, working_scale
 from .travel import Texture, measure_travel, texture_of
 
 _KEY_SHARE = 1 / 8  # of the picture's length; when the wood has moved so far, there is a new key picture
 _STILL_PX = 0.75
+_BLANK_STEP_PX = 16  # between the columns that tell whether a picture is blank
 _JUMP, _JUMP_PX = 1.6, 4  # a step that is so much longer than those before and after it hides a lost picture
 _LATE = 1.75  # times the longest recent wait between two pictures
 _REMEMBERED_STEPS, _REMEMBERED_WAITS = 3, 8
@@ -70,6 +71,8 @@ class VideoStrip:
             self.cutter = self._key = self._latest = None
         if self.cutter is None:
             self.cutter = BoardCutter(Belt(len(pixels), working_scale(self._setup, self._face, len(pixels))))
+        if self._is_blank(pixels, self.cutter.belt):
+            return self._take_faces()  # and the next picture shows what has been lost
         picture = _Picture(frame, pixels, texture_of(pixels, self.cutter.belt))
         is_late = self._is_late(frame)
         shift = self._shift_from(self._key, picture)
@@ -100,6 +103,14 @@ class VideoStrip:
     def _take_faces(self) -> list[SeenFace]:
         faces, self._faces = self._faces, []
         return faces
+
+    def _is_blank(self, pixels: Pixels, belt: Belt) -> bool:
+        """Tell whether a picture that follows wood is none that the camera took. It would pass for a gap."""
+        if self._latest is None or not (had_wood := self._latest.texture.has_wood).any():
+            return False
+        few = pixels[:, ::_BLANK_STEP_PX]
+        is_black = few[belt.rows].max() <= BLANK_LEVEL
+        return bool(is_black and had_wood.all()) or belt.spoiled_columns(few).mean() > SPOILED_SHARE
 
     def _is_late(self, frame: Frame) -> bool:
         if self._latest is None:

@@ -85,6 +85,18 @@ def test_a_lost_frame_spoils_its_own_board_only(spoil, fault):
     assert faults_of(scanned([*frames[:14], *spoil(frames), *frames[15:]])) == [[], [fault], []]
 
 
+@pytest.mark.parametrize(
+    "lost", [0, 128, np.random.default_rng(0).integers(0, 256, (1000, 300, 3))], ids=["black", "grey", "noise"]
+)
+@pytest.mark.parametrize("first", [0, 150], ids=["whole frame", "end of a frame"])
+@pytest.mark.parametrize("number", [2, 4], ids=["over the start", "in the middle"])
+def test_a_frame_without_a_picture_neither_shortens_nor_parts_a_board(lost, first, number):
+    frames = frames_of(laid()[0][:, :2400], 300)
+    frames[number] = spoiled = frames[number].copy()
+    spoiled[:, first:] = lost[: len(spoiled), first:] if np.ndim(lost) else lost
+    assert faults_of(scanned(frames))[:2] == [["DROPPED_FRAMES"], ["CUT_OFF"]]
+
+
 def test_real_grain_shows_a_jump_though_the_numbers_run_on(real_data):
     frames = frames_of(lay([cv2.imread(str(real_data / "incoming" / "B004_top_2.jpg"))], [300, 300])[0], 224)
     assert faults_of(scanned(frames)) == [[]]

@@ -61,8 +61,9 @@ def test_the_end_of_a_board_is_not_taken_for_the_start_of_the_next(gap_px):
         (lambda before, own: [], "LOST_TRAVEL"),
         (lambda before, own: [before, *own[1:]], "FROZEN_PICTURE"),
         (lambda before, own: [before] * 4, "FROZEN_PICTURE"),
+        (lambda before, own: [before * 0, *own[1:]], "DROPPED_FRAMES"),
     ],
-    ids=["gap in the times", "one left out", "jump", "frozen briefly", "frozen"],
+    ids=["gap in the times", "one left out", "jump", "frozen briefly", "frozen", "black"],
 )
 def test_lost_pictures_spoil_their_own_board_only(spoil, fault):
     pictures = filmed(wander=0.1)
