@@ -6,6 +6,7 @@ restart goes on where the last board ended, and a second watcher cannot store th
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -16,7 +17,7 @@ from inspection.decisions.record import Passage
 from inspection.intake.arrivals import Arrival, read_images
 from inspection.intake.lines.streams import CAMERAS, receive_board
 from inspection.jobs.outages import FileRefused, StoreUnavailable
-from inspection.models import CameraSource, Line, LineReading, SourceState
+from inspection.models import CameraSource, Image, Line, LineReading, SourceState
 from inspection.storage import disk
 from inspection.vision.continuous.pairing import Alignment, Offer, Paired, Pairer
 from inspection.vision.image_files.naming import Slot
@@ -91,6 +92,7 @@ class _Session:
 
     def __init__(self, line: Line, sources: list[CameraSource]) -> None:
         self._line_id, self._is_set_up = line.pk, line.confirmed_at is not None
+        self._last_earlier_image = Image.objects.values_list("pk", flat=True).last() or 0
         self._faces = [source.face for source in sources]
         self._wake = threading.Event()
         self._readers: dict[str, Reader] = {}
@@ -183,11 +185,19 @@ class _Session:
                 line = Line.objects.get(pk=self._line_id)
                 faces = {*self._faces, *(face for face, _ in line.layout)}
                 cameras = line.cameras | {"places": [[face, 1] for face in sorted(faces)]}
-                passage = Passage(max(image.file_time for image in images if image.file_time)) if board.is_new else None
+                ended_at = max(image.file_time for image in images if image.file_time)
+                passage = Passage(ended_at) if board.is_new and not self._is_replayed(images) else None
                 receive_board(line, CAMERAS, images, passage=passage, cameras=cameras)
             for offer in board.used:
                 self._save_position(offer.face, offer.load.position)
         self._stored_boards = self._pairer.alignment.boards
+
+    def _is_replayed(self, images: Sequence[Image]) -> bool:
+        """Tell whether a video file has shown these pictures before. Their board is then not on the belt again."""
+        files = {face for face, reader in self._readers.items() if reader.source.kind == CameraSource.Kind.FILE}
+        digests = [image.sha256 for image in images if image.face in files and image.sha256]
+        same = Image.objects.filter(sha256__in=digests).values_list("pk", "batch__line")
+        return any(pk <= self._last_earlier_image and line_id == self._line_id for pk, line_id in same)
 
     def _keep_as_sample(self, board: Paired[ReadFace]) -> None:
         if len(board.faces) == len(self._readers) and not any(offer.passing.faults for offer in board.faces):

@@ -183,6 +183,17 @@ def filmed():
     return list(belts.film(belt, 480, belts.positions(belt.shape[1] - 480, 200, 0.1)))
 
 
+def test_a_video_file_that_is_played_again_moves_nothing(watcher, tmp_path):
+    Output.objects.create(line=watcher.line, is_on=True, host="127.0.0.1", port=9)
+    video = belts.write_video(tmp_path / "belt.avi", filmed()[:12], "mjpeg", rate=100)
+    for plays in (1, 2):
+        CameraSource.objects.all().delete()
+        CameraSource.objects.create(line=watcher.line, face="top", kind="file", address=str(video))
+        watcher.restart()
+        watcher.take(images=2 * plays)
+    assert list(Decision.objects.order_by("id").values_list("board_name", flat=True)) == ["1", "2"]
+
+
 def test_a_video_file_is_played_once(watcher, tmp_path):
     video = belts.write_video(tmp_path / "belt.avi", filmed(), "mjpeg", rate=100)
     CameraSource.objects.create(line=watcher.line, face="top", kind="file", address=str(video))
