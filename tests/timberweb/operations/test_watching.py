@@ -1,9 +1,11 @@
 """The system page, metrics and logs."""
 
 import logging
+import secrets
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -46,6 +48,14 @@ def test_the_system_page_tells_a_silent_process_and_a_server_that_is_away(manage
     assert [(beat.host, is_alive) for beat, is_alive in page.context["processes"]] == [("kiln", False), ("saw", True)]
     assert [server.answers for server in page.context["servers"]] == [True, True, False]
     assert b"H100" in page.content and b"in more than 5 years" in page.content
+
+
+def test_the_log_does_not_give_away_a_link_to_the_screen():
+    path = reverse("linked-screen-picture", args=[secrets.token_urlsafe(24), 7])
+    assert (
+        LineFormatter().format(logging.makeLogRecord({"msg": f"GET {path} failed"}))
+        == "GET /screen/SECRET/7.jpg failed"
+    )
 
 
 def test_a_name_cannot_forge_a_line_of_the_log():
