@@ -30,6 +30,7 @@ _MOST_COUNT = 32_767  # a heartbeat fits a PLC's smallest integer
 _WAIT_SECONDS = 0.25  # the longest that a turn waits for something to do
 _RETRY_SECONDS = 0.5
 _CONFIRMATION_TIME, _CONFIRMATION_POLL_SECONDS = timedelta(seconds=1), 0.005
+_NOT_CONFIRMED = "The machine does not confirm the messages."
 
 
 class Sender:
@@ -122,8 +123,12 @@ class Sender:
     def _deliver(self, link: Link, output: Output, decision: Decision) -> None:
         message = Message.of(decision)
         link.send(message)
-        if output.is_confirmed:
-            _await_confirmation(link, message)
+        if output.is_confirmed and not _is_confirmed(link, message):
+            if message.fallback:
+                raise LinkError(_NOT_CONFIRMED)
+            # Connecting again takes time, for which the decision would lie in the PLC past its deadline.
+            self._report(output, _NOT_CONFIRMED)
+            return
         free_at = time.monotonic() + (0 if output.is_confirmed else link.hold_seconds)
         self._note_sent(output, decision)
         time.sleep(max(0, free_at - time.monotonic()))
@@ -138,10 +143,11 @@ class Sender:
             Output.objects.filter(pk=output.pk).update(problem=problem)
 
 
-def _await_confirmation(link: Link, message: Message) -> None:
-    """Wait until the machine has taken the message. A decision is not left lying there past its deadline."""
+def _is_confirmed(link: Link, message: Message) -> bool:
+    """Wait a moment, and never past a decision's deadline, for the machine to take the message."""
     until = min(message.valid_until, clock.now() + _CONFIRMATION_TIME)
     while link.last_taken() != message.sequence:
         if clock.now() > until:
-            raise LinkError("The machine does not confirm the messages.")
+            return False
         time.sleep(_CONFIRMATION_POLL_SECONDS)
+    return True

@@ -111,6 +111,16 @@ def test_no_message_overwrites_one_that_the_machine_has_not_confirmed(live, plc,
     assert ({one["board"] for one in plc.messages}, "does not confirm" in live.problem) == ({"B1"}, True)
 
 
+def test_a_decision_that_is_not_confirmed_by_its_deadline_is_overwritten_at_once(live, plc, monkeypatch):
+    monkeypatch.setattr(sending, "_CONFIRMATION_TIME", timedelta())
+    Output.objects.update(is_confirmed=True)
+    live.board("B1", CLEAR)
+    live.send(2)
+    live.run_out_of_time()
+    live.send(1)
+    assert told(plc) == [(1, "B1", None), (1, "B1", "late")]
+
+
 def test_what_waits_when_decisions_are_switched_off_is_never_sent(live, plc):
     live.board("B1", CLEAR)
     switch_off(Output.objects.all())
