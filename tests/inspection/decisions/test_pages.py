@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from inspection.analytics.live_line import shift_outturn
@@ -64,7 +65,10 @@ def test_the_password_is_never_shown_and_does_not_follow_to_another_host(db, man
     assert b"spruce-secret" not in refused.content + str(list(Change.objects.values())).encode()
     connect(manager, line, host="localhost")
     assert Output.objects.get().password == ""
-    assert client_of("manager").get(f"/lines/{line.pk}/decisions/connection").status_code == 403
+    other = client_of("manager")
+    assert other.get(f"/lines/{line.pk}/decisions/connection").status_code == 403
+    shown = [text_of(client.get(reverse("changes"))) for client in (manager, other)]
+    assert [("localhost" in text, "timberweb/line" in text) for text in shown] == [(True, True), (False, False)]
 
 
 @pytest.mark.parametrize(

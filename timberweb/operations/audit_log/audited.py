@@ -10,7 +10,8 @@ from functools import cache
 
 from django.db.models import Model
 
-from inspection.models import Board
+from inspection.decisions.links.link import ADDRESS_FIELDS
+from inspection.models import Board, Output
 from timberweb.operations.models import Change
 
 from .writes import Action
@@ -113,6 +114,8 @@ def subject_of(table: type[Model], fields: Collection[str] = ()) -> Subject:
     """
     if any(name.startswith("mail_") for name in fields):
         return Subject.DELIVERY
+    if table is Output and not (fields and set(fields).isdisjoint(ADDRESS_FIELDS)):
+        return Subject.DELIVERY  # only an administrator sees a machine's address
     if {"species", "known_species"} & set(fields) and table.__name__ in ("Board", "Batch"):
         return Subject.LABELS
     if subject := _SUBJECTS.get(table.__name__):

@@ -14,7 +14,7 @@ _PER_PAGE = 50
 def change_list(request: HttpRequest) -> HttpResponse:
     """List and search the audit log.
 
-    Changes to accounts, and to where alerts are sent, are only for administrators, as those pages are.
+    Changes to accounts, and to where alerts and decisions are sent, are only for administrators, as those pages are.
     """
     hidden = () if signed_in(request).is_administrator else Change.FOR_ADMINISTRATORS
     subjects = [one for one in Change.Subject if one not in hidden]
