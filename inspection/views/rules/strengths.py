@@ -22,7 +22,10 @@ def strength_pictures() -> list[tuple[float, str, bool]]:
 
     Where the mill has none of a strength, the example is drawn.
     """
-    recent = list(Mark.objects.filter(board__deleted_at=None, pitch_mm__isnull=False).order_by("-id")[:_SEARCHED_MARKS])
+    marks = Mark.objects.filter(board__deleted_at=None, pitch_mm__isnull=False).order_by("-id")
+    recent = list(
+        marks.values_list("board_id", "index", "strength", "length_mm", "cells", named=True)[:_SEARCHED_MARKS]
+    )
     pictures = []
     for strength in _STRENGTHS:
         near = [
