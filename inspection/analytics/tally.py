@@ -131,8 +131,7 @@ class Tally:
         """Return the parts of the boards that are in none of the cover's periods."""
         key = cover and tuple(cover.spans), tuple(edges)
         if key not in self._of_spans:
-            place = Case(*(When(captured_at__lt=edge, then=n) for n, edge in enumerate(edges)), default=Value(-1))
-            keys = [place, "batch"] if edges else ["batch"]
+            keys = [place_among(edges), "batch"] if edges else ["batch"]
             live = _grouped(self.unsummed(cover), keys, [*_LIVE_EXTENT, *self._live_sums])
             self._of_spans[key] = self._as_parts(row[len(keys) - 1 :] for row in live)
         return self._of_spans[key]
@@ -166,6 +165,11 @@ class Tally:
         values = dict(zip(self.amounts, amounts, strict=True))
         totals = Totals(**values, synthetic=values["boards"] if is_synthetic else 0)
         return totals.without_money() if totals.listed and self.scope.is_being_repriced else totals
+
+
+def place_among(edges: Sequence[datetime]) -> Case:
+    """Return in SQL how many of the edges a board's time has reached."""
+    return Case(*(When(captured_at__lt=edge, then=n) for n, edge in enumerate(edges)), default=Value(len(edges)))
 
 
 def _between_spans(edges: Sequence[datetime], spans: list[Span]) -> list[datetime]:

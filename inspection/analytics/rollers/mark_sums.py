@@ -33,10 +33,12 @@ from inspection.analytics.sums.marks import (
     tenth_of,
 )
 from inspection.analytics.sums.scope import Cover, Scope
-from inspection.analytics.tally import Tally
+from inspection.analytics.tally import Tally, place_among
 from inspection.analytics.totals import Cost
 from inspection.models import CellSum, SourceSum
 from inspection.models.changes import IDS_AT_ONCE, quarter_of
+
+from .counted_marks import counted_rows
 
 _REPEATING_SHARE = 0.25  # of a source's runs that must have a longer repeat for it to be believed
 _COUNTS = "boards", "priced"
@@ -94,13 +96,24 @@ class MarkRows:
 
     def by_time(self, edges: Sequence[datetime]) -> list[MarkSums]:
         """Return the sums of the chosen source from each edge to the next."""
+        return self._with_stored(self._unsummed(self.tally.cover(edges), edges), edges, _SOURCE_AMOUNTS)
+
+    def costs_by_time(self, edges: Sequence[datetime]) -> list[MarkSums]:
+        """Return `by_time` without the pitch and the mean strength. It is faster where edges cut through quarters."""
+        boards = self.query.but(source="").tally.unsummed(self.tally.cover(edges))
+        rows = counted_rows(boards, self.query.chosen.of_marks, place_among(edges))
+        return self._with_stored(rows, edges, (*_COUNTS, *COST_AMOUNTS))
+
+    def _with_stored(
+        self, unsummed: Iterable[Row], edges: Sequence[datetime], amounts: Sequence[str]
+    ) -> list[MarkSums]:
         cover, places = self.tally.cover(edges), defaultdict(list)
-        for row in self._unsummed(cover, edges):
+        for row in unsummed:
             places[row["place"]].append(row)
         if cover and cover.periods:
-            sums = {f"sum_{name}": Sum(name) for name in _SOURCE_AMOUNTS}
+            sums = {f"sum_{name}": Sum(name) for name in amounts}
             for pk, *values in self.tally.in_periods(cover).values_list("period", "marks").annotate(**sums):
-                row = dict(zip(["marks", *_SOURCE_AMOUNTS], values, strict=True))
+                row = dict(zip(["marks", *amounts], values, strict=True))
                 places[bisect_right(edges, cover.periods[pk].span.start)].append(row)
         return [_summed(places[place], self.query.scope) for place in range(1, len(edges))]
 
@@ -161,7 +174,7 @@ def _summed(rows: list[Row], scope: Scope) -> MarkSums:
     sets = map_reduce(rows, lambda row: row["marks"])
 
     def total(amount: str, marks: str = "") -> Any:
-        return sum(row[amount] for row in sets.get(marks, ()))
+        return sum(row.get(amount, 0) for row in sets.get(marks, ()))
 
     runs, repeats, strengths = total("runs"), total("repeats"), total("strengths")
     # Marks that cost nothing alone may still share a loss, and some boards must tell whether that is in money.

@@ -139,7 +139,7 @@ def around_maintenance(
     edges = sorted({edge for _, own in shown for edge in own})
     whole = query.but(**vars(Selection(edges[0], edges[-1], roller.line)))
     marked = whole.but(source=str(roller.pk))
-    output, sums = whole.tally.by_time(edges), MarkRows(marked).by_time(edges)
+    output, sums = whole.tally.by_time(edges), MarkRows(marked).costs_by_time(edges)
 
     def record(since: datetime, until: datetime) -> RollerRecord:
         places = slice(edges.index(since), edges.index(until))

@@ -9,6 +9,7 @@ import pytest
 
 from inspection.analytics.board_query import BoardQuery
 from inspection.analytics.overview import Overview
+from inspection.analytics.rollers.mark_sums import MarkRows
 from inspection.analytics.rollers.register import save_roller
 from inspection.analytics.rollers.sources import sources
 from inspection.analytics.selection import Selection
@@ -91,6 +92,26 @@ def test_every_cost_is_what_grading_the_boards_without_its_cause_adds(db, rules)
         add_up()
     claim = work_out_claim(BoardQuery(Selection()), NATURAL, 100)
     assert claim.totals.lost_money == pytest.approx(gain(lambda one: one.defect in NATURAL))
+
+
+@pytest.mark.parametrize("is_before_grades", [False, True])
+def test_marks_counted_by_the_database_come_to_the_same_as_marks_read_one_by_one(db, is_before_grades):
+    save_rules(PRICED, None)
+    twice = result(HEAVY, marks(0, 4850, strength=6, face="bottom"))
+    boards = [twice, result(HEAVY, PITH), result(marks(0, 4850, strength=2)), result(marks(0, 4850, 25.0, 6)), result()]
+    for own in (batch(**SIZE), batch()):
+        store(own, *boards * 2, time=MONDAY, step=timedelta(minutes=4))
+    roller = add_roller(own.line, "Infeed")
+    if is_before_grades:
+        Mark.objects.update(cost_share=None, shared_share=None)
+        Mark.objects.filter(is_fault=True).update(decides=True)
+    edges = [MONDAY + timedelta(minutes=minutes) for minutes in (0, 4, 22, 60)]
+    for _ in ("from the boards", "from the sums too"):
+        rows = MarkRows(BoardQuery(Selection(source=str(roller.pk))))
+        for counted, read in zip(rows.costs_by_time(edges), rows.by_time(edges), strict=True):
+            assert (counted.boards, counted.damaged, counted.stronger) == (read.boards, read.damaged, read.stronger)
+            assert vars(counted.cost) == pytest.approx(vars(read.cost)) and counted.cost.cost_money
+        add_up()
 
 
 def test_a_supplier_is_not_billed_for_what_the_mills_roller_costs_anyway(manager, images_are_gone):  # noqa: F811
