@@ -22,19 +22,28 @@ SHARED = Path(__file__).parents[2] / "shared"
 
 # A test process takes the next file when it is free, so the longest go first and both processes end together.
 _LONGEST = "commands/test_servers", "browser/", "training/", "commands/", "intake/test_api_server"
-# Their time goes into pictures and other programs, so they are not repeated on PostgreSQL.
+# Their time goes into pictures, pages and other programs, so they are not repeated on PostgreSQL.
 _ON_SQLITE_ONLY = (
     "alerts/test_secure_deliveries",
+    "commands/test_import_and_export",
+    "decisions/test_protocols",
     "browser/",
     "intake/test_calibration",
     "intake/test_every_channel",
     "intake/test_face_directions",
+    "intake/test_frozen_camera",
+    "intake/test_mending",
     "intake/test_mix_ups",
     "intake/test_zip",
+    "jobs/test_refused_file",
+    "judging/test_rule_page",
     "reports/test_workbook",
     "review/test_confirming",
     "review/test_label_files",
     "review/test_missing_wood",
+    "storage/test_offers",
+    "views/intake/",
+    "views/test_forms",
 )
 
 

@@ -24,8 +24,9 @@ def beside_playwright(monkeypatch):
 
 def swipe(page, start, end):
     session = page.context.new_cdp_session(page)
-    for step, places in (("touchStart", [start]), ("touchMove", [end]), ("touchEnd", [])):
+    for step, places in (("touchStart", [start]), ("touchMove", [end]), ("touchMove", [end]), ("touchEnd", [])):
         session.send("Input.dispatchTouchEvent", {"type": step, "touchPoints": [{"x": x, "y": y} for x, y in places]})
+        page.wait_for_timeout(150)  # a quicker swipe is a fling, and the next tap would only stop that
 
 
 def middle(locator):

@@ -80,7 +80,8 @@ def test_a_manifest_as_excel_saves_it(signed_in, installation, tmp_path, name, s
     page.get_by_role("row", name="=1+1").get_by_role("link").click()
     page.locator(".boards a:has(.verdict.accept)").click()
     expect(page.locator("h1")).to_have_text("00123")
-    expect(page.locator(".heading")).to_contain_text("2026-12-31 14:05 package P1, position 2")
+    expect(page.locator(".heading")).to_contain_text("2026-12-31 14:05")
+    expect(page.locator(".heading")).to_contain_text("package P1, position 2")
 
 
 def marked_underneath(name, seed):

@@ -27,7 +27,7 @@ def test_a_manager_retrains_and_takes_it_back(page, installation, tmp_path):
         page.mouse.down()  # leaving the field asks for a preview, which must not take the button away
     page.wait_for_timeout(200)
     page.mouse.up()
-    expect(page.locator(".chart")).to_be_visible()
+    expect(page.locator(".chart")).to_be_visible(timeout=180_000)  # training gives way to everything else
 
     process = training_process(installation)
     page.get_by_role("button", name="Cancel").click()

@@ -141,7 +141,7 @@ def test_the_form_says_what_there_is_and_what_is_too_scarce(manager, marked):
     page = manager.get("/models/train").content.decode()
     assert "<b>1</b> to train on" in page
     assert "the model keeps what it knows" in page
-    assert "About 21 minutes" in page
+    assert "about 21 minutes" in page
     choice = {"batches": Batch.objects.get().pk, "length": "quick", "seed": 0, "origin": "random"}
     assert b"Too scarce: needs 10" in manager.post("/models/train", choice).content
     assert not Run.objects.exists()

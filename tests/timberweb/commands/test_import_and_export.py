@@ -3,7 +3,9 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from inspection.grading.template import TEMPLATE
 from inspection.inspect_command import main as inspect
+from inspection.judging.rule_sets import save_rules
 from inspection.models import Batch, Board, DefectClass, Image, LabelRevision
 from tests.actions import upload, work
 from tests.boards import SCALE_OPTION, coco, encode, face, six_files, write
@@ -29,6 +31,7 @@ def manifest(tmp_path):
 
 
 def test_stored_results_equal_those_of_inspect(tmp_path):
+    save_rules(TEMPLATE, None)
     folder = write(
         tmp_path / "in",
         six_files("Mänty ž", marks_mm=(100, 500)) | six_files("B2") | {"B2_top_3.jpg": b"", "x.jpg": b"?"},
@@ -40,6 +43,7 @@ def test_stored_results_equal_those_of_inspect(tmp_path):
     inspect([str(folder), *SCALE_OPTION, "--json", str(tmp_path / "direct.json")])
     stored, direct = (json.loads((tmp_path / name).read_text()) for name in ("stored.json", "direct.json"))
     assert [board.pop("batch") for board in stored["boards"]] == ["in", "in"]
+    assert all(board.pop("unchecked") for board in direct["boards"])
     stored["boards"] = [{key: board[key] for key in direct["boards"][0]} for board in stored["boards"]]
     assert stored == direct
 
