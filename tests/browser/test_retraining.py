@@ -1,5 +1,6 @@
 """Train, compare, promote, inspect and roll back, against the real trainer."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.boards import six_files, write
@@ -13,6 +14,7 @@ def training_process(installation):
     return wait_for(lambda: [p for p in installation.processes() if is_running(p) and "--resume" in p.cmdline()])[-1]
 
 
+@pytest.mark.slow
 def test_a_manager_retrains_and_takes_it_back(page, installation, tmp_path):
     assert installation.manage("import_boards", *write_labelled(tmp_path / "labelled", "Plug")).returncode == 0
     installation.start()

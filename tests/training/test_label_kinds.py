@@ -61,6 +61,7 @@ def as_kind(kind, outline):
 
 
 @pytest.mark.parametrize("kind", ["span", "box", "polygon"])
+@pytest.mark.slow
 def test_the_network_learns_the_damage_and_not_the_wood_beside_it(tmp_path, kind):
     faces = samples(tmp_path / "train", lambda outline: as_kind(kind, outline))
     *_, unseen = samples(tmp_path / "test", lambda outline: as_kind("polygon", outline))

@@ -42,6 +42,7 @@ def marked(db, tmp_path):
     call_command("import_boards", tmp_path / "boards.csv", "--labels", tmp_path / "labels.json", *boards.SCALE_OPTION)
 
 
+@pytest.mark.slow
 def test_a_patch_network_can_be_the_active_model(manager, marked, paced):
     quick = "--net", "alexnet", "--layers", "last", "--start", "random", "--minutes", "0.4"
     call_command("train", "damage", *quick, "--combined")
@@ -62,6 +63,7 @@ def test_a_patch_network_can_be_the_active_model(manager, marked, paced):
     assert (span.start_mm, span.end_mm, span.pitch_mm) == pytest.approx((*MARKS_MM, 13.8), abs=100, rel=0)
 
 
+@pytest.mark.slow
 def test_full_training_in_mixed_precision_starts_from_the_weights_in_a_folder(marked, paced, tmp_path, monkeypatch):
     monkeypatch.setattr(patch_run, "has_mixed_precision", lambda device: True)
     monkeypatch.setitem(patch_run.BATCH_SIZES, "cpu", 2)

@@ -43,6 +43,7 @@ def labelled(db, tmp_path):
     call_command("import_boards", *write_labelled(tmp_path))
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_and_its_model_finds_what_was_labelled(
     labelled, paced, tmp_path, monkeypatch, capsys
 ):

@@ -40,6 +40,7 @@ def test_every_example_in_the_manual(served, tmp_path):
     assert (figures["judged"], sum(row["pieces"] for row in tally["rows"])) == (2, 2)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(served, tmp_path):
     installation, token = served
     checks = "not_a_server_error,response_schema_conformance"

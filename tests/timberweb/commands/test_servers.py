@@ -71,6 +71,7 @@ def test_machines_that_share_nothing_but_the_servers(servers, tmp_path):
     assert "does not hold the files of this database" in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_mill_moves_up_and_back_by_backup_and_restore(servers, installation, tmp_path):
     fill(installation, tmp_path)
     before = all_that_is_stored(installation)
@@ -112,12 +113,36 @@ def test_a_store_that_is_away_is_not_taken_for_a_file_that_is_gone(servers):
             BucketStorage(**right | wrong).open("large")
 
 
-def test_the_database_tests_pass_on_postgresql(servers):
+# These depend most on the database's own SQL and locks.
+CORE_TESTS = (
+    "inspection/analytics/test_rollers.py",
+    "inspection/analytics/test_summing.py",
+    "inspection/analytics/test_sums.py",
+    "inspection/analytics/test_true_costs.py",
+    "inspection/decisions/test_sending.py",
+    "inspection/intake/test_api.py",
+    "inspection/jobs",
+    "inspection/storage/test_retention.py",
+    "inspection/views/test_search.py",
+    "timberweb/operations/test_audit_log.py",
+)
+
+
+def run_on_postgresql(servers, *arguments):
     environment = os.environ | {"TEST_DATABASE_URL": servers.new_environment()["DATABASE_URL"]}
+    command = [sys.executable, "-m", "pytest", "-q", *arguments]
+    return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+
+
+def test_the_core_database_tests_pass_on_postgresql(servers):
+    done = run_on_postgresql(servers, *(f"tests/{path}" for path in CORE_TESTS))
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+def test_all_database_tests_pass_on_postgresql(servers):
     # Their imports take seconds, and they have next to nothing to do with the database.
-    slow = "browser", "inspection/vision", "inspection/grading", "training/test_[!p]*", "training/test_pa[!g]*"
-    ignored = [f"--ignore={path}" for pattern in slow for path in (ROOT / "tests").glob(pattern)]
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", *ignored], cwd=ROOT, env=environment, capture_output=True, text=True
-    )
+    others = "browser", "inspection/vision", "inspection/grading", "training/test_[!p]*", "training/test_pa[!g]*"
+    ignored = [f"--ignore={path}" for pattern in others for path in (ROOT / "tests").glob(pattern)]
+    done = run_on_postgresql(servers, *ignored)
     assert done.returncode == 0, done.stdout
