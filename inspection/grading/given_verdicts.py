@@ -11,8 +11,5 @@ def given_pieces(
         return (Piece(*keep_mm, grade),)
     if outcome != "accept":
         return ()
-    room_mm, rank = (length_mm or 0) - 2 * rules.end_trim_mm, rules.rank(grade)
-    lengths_mm = (one.length_mm for one in rules.products if one.grade == rank and one.length_mm <= room_mm)
-    if (sold_mm := next(lengths_mm, None)) is None:
-        return ()
-    return (Piece(rules.end_trim_mm, rules.end_trim_mm + sold_mm, grade),)
+    product = rules.best_product(grade, (length_mm or 0) - 2 * rules.end_trim_mm)
+    return (Piece(rules.end_trim_mm, rules.end_trim_mm + product.length_mm, grade),) if product else ()

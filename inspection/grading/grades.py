@@ -100,17 +100,18 @@ class Rules:
         """Give a grade's place, from 0 for the best."""
         return [one.name for one in self.grades].index(grade)
 
+    def best_product(self, grade: str, within_mm: float) -> Product | None:
+        """Give the most valuable length of a grade that fits, if any does."""
+        fitting = (one for one in self.products if self.grades[one.grade].name == grade and one.length_mm <= within_mm)
+        return next(fitting, None)
+
     def piece_value(self, piece: Piece) -> float:
         """Value any piece, also one that other rules or a person cut.
 
         It is sold as the most valuable length of its grade that it holds. The rest is chips, as is an unknown grade.
         """
-        gains = (
-            one.gain
-            for one in self.products
-            if self.grades[one.grade].name == piece.grade and one.length_mm <= piece.length_mm
-        )
-        return next(gains, 0.0) + self.chips_price * piece.length_mm / 1000
+        product = self.best_product(piece.grade, piece.length_mm)
+        return (product.gain if product else 0.0) + self.chips_price * piece.length_mm / 1000
 
     def value_of(self, pieces: Iterable[Piece], length_mm: float) -> float:
         """Value a board of this length that gives these pieces, with the rest of it as chips."""

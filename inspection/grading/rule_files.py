@@ -18,7 +18,8 @@ SHORTEST_MM, LONGEST_MM = 100, 60_000
 MOST_GRADES, MOST_LIMITS, MOST_LENGTHS = 20, 200, 200  # the last two in each grade
 LONGEST_GRADE_NAME, LONGEST_NAME, LONGEST_CURRENCY = 40, 200, 8
 MOST_BYTES = 2_000_000
-_LEAST_PRICE, _MOST_PRICE, _MOST_STRENGTH = 0.0001, 1e12, 100
+MOST_STRENGTH = 100
+_LEAST_PRICE, _MOST_PRICE = 0.0001, 1e12
 
 Document = dict[str, Any]
 
@@ -149,7 +150,7 @@ def _limit(entry: object, number: int) -> Limit:
             _number(values, "width_percent", 1000),
             _number(values, "from_mm", LONGEST_MM),
             _flag(values, "by_longest_side"),
-            _number_or_none(values, "above_strength", _MOST_STRENGTH),
+            _number_or_none(values, "above_strength", MOST_STRENGTH),
             _choice(values, "side", SIDES),
             _text(values, "face", LONGEST_NAME),
             _choice(values, "zone", ZONES),
@@ -167,8 +168,8 @@ def check_limit(limit: Limit) -> None:
         raise BadRules("a number of findings must be whole.")
     if limit.measure.endswith("_percent") and limit.most > 100:
         raise BadRules("a share cannot be more than 100%.")
-    if limit.measure == "strength" and limit.most > _MOST_STRENGTH:
-        raise BadRules(f"a strength cannot be more than {_MOST_STRENGTH}.")
+    if limit.measure == "strength" and limit.most > MOST_STRENGTH:
+        raise BadRules(f"a strength cannot be more than {MOST_STRENGTH}.")
     if limit.width_percent and limit.measure not in SIZES:
         raise BadRules("only a limit on size can grow with the width.")
     if bool(limit.zone) != bool(limit.zone_mm):

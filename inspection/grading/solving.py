@@ -123,7 +123,7 @@ def _cut_in_two(fitter: Fitter, products: Sequence[Product], chosen: Whole, star
     may_fit = length_of <= np.array([fitter.longest_mm(grade) for grade in grade_of]).T  # for each board and product
     may_fit &= (length_of <= room_mm[:, None] - shortest_mm) & np.isfinite(best)[:, None]
     boards, firsts = may_fit.nonzero()
-    first_mm = _first_starts(fitter, boards, grade_of[firsts], length_of[firsts], fitter.from_mm[boards])
+    first_mm = _first_starts(fitter, boards, grade_of[firsts], length_of[firsts])
     may_fit[boards, firsts] = fits = first_mm != NOWHERE
     boards, firsts, first_mm = boards[fits], firsts[fits], first_mm[fits]
     free_mm = first_mm + length_of[firsts] + kerf_mm
@@ -141,11 +141,11 @@ def _cut_in_two(fitter: Fitter, products: Sequence[Product], chosen: Whole, star
             starts_mm[won, 0], starts_mm[won, 1] = first_mm[pairs], second_mm[places]
 
 
-def _first_starts(fitter: Fitter, boards: Whole, grades: Whole, lengths_mm: Whole, from_mm: Whole) -> Whole:
+def _first_starts(fitter: Fitter, boards: Whole, grades: Whole, lengths_mm: Whole) -> Whole:
     starts_mm = np.full(len(boards), NOWHERE)
     for grade in np.unique(grades):
         own = grades == grade
-        starts_mm[own] = fitter.first_start(grade, boards[own], lengths_mm[own], from_mm[own])
+        starts_mm[own] = fitter.first_start(grade, boards[own], lengths_mm[own])
     return starts_mm
 
 

@@ -80,12 +80,11 @@ class Costing:
 
 def as_sold(pieces: Iterable[Piece], rules: Rules) -> list[Sold]:
     """Return the grade of each piece, and the length that it is sold as. A person may have cut it to any length."""
-
-    def length_mm(piece: Piece) -> int:
-        held = (one for one in rules.products if one.length_mm <= piece.length_mm)
-        return next((one.length_mm for one in held if rules.grades[one.grade].name == piece.grade), piece.length_mm)
-
-    return [(piece.grade, length_mm(piece)) for piece in pieces]
+    sold = []
+    for piece in pieces:
+        product = rules.best_product(piece.grade, piece.length_mm)
+        sold.append((piece.grade, product.length_mm if product else piece.length_mm))
+    return sold
 
 
 def value_of(sold: Iterable[Sold], length_mm: int, prices: Rules) -> float:

@@ -30,7 +30,9 @@ def grounds_of(board: Board, verdict: Verdict, classes: Classes) -> Grounds:
     declared, model = declared_of(board.batch, rules), verdict.inspection.model
     is_checked_by_eye = verdict.revision is not None and verdict.revision.is_complete
     gaps = unchecked(result, rules, model.classes if model and not is_checked_by_eye else None, classes, declared)
+    if verdict.override_id:
+        return Grounds(Explanation(), gaps)
     fresh = judge(result, rules, classes, declared)
-    if verdict.override_id or (fresh.outcome, fresh.pieces) != (stored.outcome, stored.pieces):
+    if (fresh.outcome, fresh.pieces) != (stored.outcome, stored.pieces):
         return Grounds(Explanation(), gaps)
     return Grounds(explain(result, rules, fresh, classes, declared), gaps)

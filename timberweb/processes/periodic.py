@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from django.db import close_old_connections, connection
 
@@ -38,3 +38,21 @@ def repeat(task: Callable[[], object], pause_seconds: float | Callable[[], float
             time.sleep(pause)
 
     threading.Thread(target=forever, daemon=True).start()
+
+
+def once_for_each(find_ids: Callable[[], Iterable[int]], start: Callable[[int], None]) -> Callable[[], None]:
+    """Return a task that calls `start` with each id that it has not found before."""
+    started: set[int] = set()
+
+    def start_new_ones() -> None:
+        for pk in set(find_ids()) - started:
+            started.add(pk)
+            start(pk)
+
+    return start_new_ones
+
+
+def wait_for_ever() -> None:
+    """Keep the process alive for its tasks."""
+    while not threading.Event().wait(1):  # on Windows, Ctrl-C does not interrupt an endless wait
+        pass

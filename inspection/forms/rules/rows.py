@@ -15,7 +15,14 @@ from django.utils.text import capfirst
 from inspection.formats.values.names import tidy_name
 from inspection.grading.grades import Grade, Rules
 from inspection.grading.limits import MEASURES, SIDES, ZONES, Limit
-from inspection.grading.rule_files import LONGEST_GRADE_NAME, LONGEST_MM, SHORTEST_MM, BadRules, check_limit
+from inspection.grading.rule_files import (
+    LONGEST_GRADE_NAME,
+    LONGEST_MM,
+    MOST_STRENGTH,
+    SHORTEST_MM,
+    BadRules,
+    check_limit,
+)
 from inspection.vision.classes import ClassDefinition, defect_class
 
 from ..fields import NumberField, WholeNumberField
@@ -26,7 +33,6 @@ Row = dict[str, Any]
 
 MOST_PRICE = 1e9
 NOT_SOLD = "no"
-_MOST_STRENGTH = 100
 _DASHES = "-", "–", "—", "−"
 
 
@@ -134,7 +140,7 @@ class LimitForm(_RowOfCells):
     zone_mm = NumberField(label="How near, mm", required=False, max_value=LONGEST_MM)
     from_mm = NumberField(label="Count only from, mm", required=False, max_value=LONGEST_MM)
     by_longest_side = forms.BooleanField(label="For that, take a knot's longer side", required=False)
-    above_strength = NumberField(label="Count only marks stronger than", required=False, max_value=_MOST_STRENGTH)
+    above_strength = NumberField(label="Count only marks stronger than", required=False, max_value=MOST_STRENGTH)
 
     def __init__(
         self,
