@@ -30,7 +30,8 @@ def amount(value: float) -> str:
 
 
 def money(value: float) -> str:
-    return f"{value:z,.2f}"
+    """Write an amount to the cent. Sums that are added up in different ways must not fall either side of a half."""
+    return f"{round(value, 4):z,.2f}"
 
 
 def long_metres(length_mm: float) -> str:

@@ -16,6 +16,7 @@ from inspection.analytics.sums.upkeep import add_up
 from inspection.grading.template import TEMPLATE
 from inspection.judging.rule_sets import save_rules
 from inspection.models import Shift, User
+from inspection.units import money
 from tests.inspection.mill import BLURRED, MONDAY, batch, finding, marks, result, store
 from tests.inspection.reports.test_reports import issue
 
@@ -134,3 +135,8 @@ def test_an_hour_with_two_boards_is_a_speck_and_does_not_set_the_scale():
     chart = dot_chart("", "", readings, as_percent, from_zero=False)
     assert [one.radius for one in chart.drawn] == [7, 1.5, 4.9]
     assert (chart.y_ticks[0][1], chart.y_ticks[-1][1]) == ("91%", "93%")
+
+
+def test_a_half_cent_is_written_alike_however_it_was_added_up():
+    by_boards, by_pieces = 229.27499999999998, 229.27500002146496
+    assert money(by_boards) == money(by_pieces) == "229.28"
