@@ -36,7 +36,7 @@ def find_anomaly(model: DamageModel, strip: Strip, face: str, findings: Iterable
     size = strip.mm_per_px
     explained_mm = [finding.box_mm for finding in findings if finding.strength is None]
     boxes = [(x + left / size, y + top / size, long / size, wide / size) for left, top, long, wide in explained_mm]
-    degree, *place = most_anomalous_place(strip.pixels, strip.board_box, boxes, model.normal_prototypes)
+    degree, *place = most_anomalous_place(strip.half, strip.board_box, boxes, model.normal_prototypes)
     return Anomaly(round(degree, 2), face, *strip.to_mm.apply([place])[0].round().tolist()) if degree > 1 else None
 
 

@@ -58,9 +58,18 @@ class Strip:
         return self.start_x, self.top_y, self.end_x - self.start_x, self.width_px
 
     @cached_property
+    def half(self) -> Pixels:
+        """Give the picture at half its size, which is enough for the checks that look at large areas."""
+        return halved(self.pixels)
+
+    @cached_property
     def to_mm(self) -> Affine:
         """Map strip pixels to millimetres along the board from its start, and across it from its upper edge."""
         return Affine.shift(-self.start_x, -self.top_y).then(Affine.scale(self.mm_per_px, self.mm_per_px))
+
+
+def halved(pixels: Pixels) -> Pixels:
+    return cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def board_box_in(pixels: Pixels) -> Box:

@@ -14,7 +14,7 @@ import numpy as np
 from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.geometry import Box, sum_rows
 from inspection.vision.imaging.level import GRID_PX
-from inspection.vision.imaging.strip import board_box_in
+from inspection.vision.imaging.strip import board_box_in, halved
 
 _TYPES = 16  # the typical places that are kept for each description
 _PLACES_PER_FACE = 400
@@ -32,12 +32,15 @@ class NormalPrototype:
 
 
 def most_anomalous_place(
-    pixels: Pixels, board: Box, explained: Iterable[Box], normal_prototypes: Sequence[NormalPrototype]
+    half: Pixels, board: Box, explained: Iterable[Box], normal_prototypes: Sequence[NormalPrototype]
 ) -> tuple[float, float, float]:
-    """Return the highest anomaly score on the board, where 1 is the limit, and its x and y."""
+    """Return the highest anomaly score on the board, where 1 is the limit, and its x and y.
+
+    `half` is the strip at half its size. The boxes and the answer are in the pixels of the whole strip.
+    """
     return max(
         _most_anomalous(*one, own)
-        for one, own in zip(_describe(pixels, board, explained), normal_prototypes, strict=True)
+        for one, own in zip(_describe(half, board, explained), normal_prototypes, strict=True)
     )
 
 
@@ -46,7 +49,7 @@ def learn_normal_prototypes(faces: Iterable[tuple[Pixels, Sequence[Box]]]) -> li
 
     The boxes should not include roller marks, since anomalous wood may lie under those.
     """
-    described = [_describe(pixels, board_box_in(pixels), boxes) for pixels, boxes in faces]
+    described = [_describe(halved(pixels), board_box_in(pixels), boxes) for pixels, boxes in faces]
     return [_learn(own) for own in zip(*described, strict=True)]
 
 
@@ -62,9 +65,9 @@ def _learn(faces: Sequence[tuple[Plane, Plane]]) -> NormalPrototype:
     return NormalPrototype(*shape, round(float(np.quantile(worst, _USUAL_SHARE)), 2))
 
 
-def _describe(pixels: Pixels, board: Box, explained: Iterable[Box]) -> list[tuple[Plane, Plane]]:
+def _describe(half: Pixels, board: Box, explained: Iterable[Box]) -> list[tuple[Plane, Plane]]:
     """Return each description of the cells, with the cells for which it holds."""
-    cells = _measure(pixels)
+    cells = _measure(half)
     clear = _unexplained(cells, board, explained)
 
     def averaged(values: Plane, window: tuple[int, int]) -> tuple[Plane, Plane]:
@@ -76,15 +79,15 @@ def _describe(pixels: Pixels, board: Box, explained: Iterable[Box]) -> list[tupl
     return [averaged(cells, _WIDE_CELLS), averaged(cells - averaged(cells, _SURROUNDING_CELLS)[0], _NEAR_CELLS)]
 
 
-def _measure(pixels: Pixels) -> Plane:
+def _measure(half: Pixels) -> Plane:
     """Describe each cell by the logarithms of its brightness, two colour ratios, and roughness along and across."""
 
     def by_cell(values: Pixels) -> Plane:
-        size, side = (pixels.shape[1] // GRID_PX, len(pixels) // GRID_PX), GRID_PX // 2
+        side = GRID_PX // 2
+        size = half.shape[1] // side, len(half) // side
         means = sum_rows(values, side) / np.float32(side)
         return np.rint(cv2.resize(means, size, interpolation=cv2.INTER_AREA)) + 8
 
-    half = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     grey = cv2.copyMakeBorder(cv2.extractChannel(half, 1), 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
     changes = cv2.absdiff(grey[1:-1, 2:], grey[1:-1, :-2]), cv2.absdiff(grey[2:, 1:-1], grey[:-2, 1:-1])
     along, across = (by_cell(cv2.convertScaleAbs(change, change, 4)) for change in changes)

@@ -14,6 +14,7 @@ import numpy as np
 from inspection.vision.arrays import Pixels, Plane
 from inspection.vision.calibration.known_woods import KnownWood, read_woods
 from inspection.vision.imaging.level import GRID_PX
+from inspection.vision.imaging.strip import halved
 
 from .anomalies import NormalPrototype, most_anomalous_place
 from .card import COARSE_STRIDE, FINE_STRIDE, Card, DamagePatchCard, PatchCard, SpeciesCard, StripCard
@@ -54,7 +55,7 @@ class StripModel:
     def fits_its_card(self) -> bool:
         """Run the network on a blank strip, and tell whether it gives the maps that the card describes."""
         blank = np.zeros((4 * GRID_PX, _LENGTH_STEP_PX, 3), np.uint8)
-        most_anomalous_place(blank, (0, 0, *blank.shape[1::-1]), [], self.normal_prototypes)
+        most_anomalous_place(halved(blank), (0, 0, *blank.shape[1::-1]), [], self.normal_prototypes)
         maps = self.maps(np.zeros((2 * GRID_PX, _LENGTH_STEP_PX, 3), np.uint8))
         return [maps.fine.shape, maps.coarse.shape] == [
             (count, 2 * GRID_PX // stride, _LENGTH_STEP_PX // stride)

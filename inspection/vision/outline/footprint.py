@@ -75,7 +75,7 @@ class Footprint:
 
 
 def find_footprint(strip: Strip) -> Footprint:
-    pixels = cv2.resize(strip.pixels, None, fx=1 / STEP_PX, fy=1 / STEP_PX, interpolation=cv2.INTER_AREA)
+    pixels = strip.half
     gaps, unseen = np.zeros(pixels.shape[:2], np.uint8), np.full(pixels.shape[:2], 255, np.uint8)
     for part in strip.parts:
         first = part.first_x // STEP_PX
