@@ -30,6 +30,17 @@ def test_two_findings_do_not_make_a_class_certain(is_right):
     assert 0.5 < (score if is_right else 1 - score) < 0.9
 
 
+def test_a_trusted_formula_gives_way_to_many_findings_but_not_to_a_few():
+    clues = Clues(0, 0, 3, 3, -6)
+    start = calibrated_score(UNFITTED_FORMULA, clues)
+    few, many = (
+        calibrated_score(fit_formula([clues] * count, [False] * count, UNFITTED_FORMULA, 0.25), clues)
+        for count in (2, 200)
+    )
+    assert few == pytest.approx(start, abs=0.07)
+    assert many < 0.1
+
+
 def test_a_label_makes_only_one_finding_right_and_a_run_is_judged_by_its_length():
     label = 100, 0, 100, 10
     assert are_right([(0, 0, 50, 10), label, label], [label], False) == [False, True, False]

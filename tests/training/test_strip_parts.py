@@ -113,6 +113,6 @@ def test_a_run_that_only_does_harm_keeps_the_weights_that_it_began_with(snapshot
     plan = Plan("", CLASSES, 2 / 60, start=STARTER_FOLDER)
     card = train_strip(plan, snapshot, tmp_path / "checkpoint.safetensors", tmp_path / "model", lambda _: None)
     assert (card.training["steps"], card.training["best_step"]) == (2, 0)
-    assert card.sha256["model.safetensors"] == CARD.sha256["model.safetensors"]
+    assert card.sha256 == CARD.sha256
     assert [head.thresholds for head in card.heads] == [head.thresholds for head in CARD.heads]
     assert {name for head in card.heads for name in head.formulas} == set(card.classes)

@@ -1,6 +1,7 @@
 """Write a trained network as a model folder."""
 
 import logging
+import shutil
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -37,6 +38,18 @@ def export(network: nn.Module, card: CardType, folder: Path, strips: Iterable[Pi
     if isinstance(card, StripCard):
         quantise(model, strips)
     onnx.save(model, folder / GRAPH_FILE)
+    return _sealed(card, folder)
+
+
+def copy_network(source: Path, card: CardType, folder: Path) -> CardType:
+    """Write a card beside another model's weights and graph. Scaled anew, a graph would give slightly other maps."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in (WEIGHTS_FILE, GRAPH_FILE):
+        shutil.copyfile(source / name, folder / name)
+    return _sealed(card, folder)
+
+
+def _sealed(card: CardType, folder: Path) -> CardType:
     card = replace(card, sha256=file_digests(folder))
     write_card(card, folder)
     return card

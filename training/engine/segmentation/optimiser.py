@@ -3,7 +3,7 @@
 torch.optim.Muon takes only two-dimensional weights and computes in bfloat16, which most CPUs emulate.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -12,8 +12,13 @@ _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float, momentum: float = 0.9) -> None:
+    """The weights decay towards zero, or towards the values that they have now if they are `anchored`."""
+
+    def __init__(
+        self, weights: Sequence[Tensor], lr: float, weight_decay: float, anchored: bool = False, momentum: float = 0.9
+    ) -> None:
         super().__init__(weights, {"lr": lr, "weight_decay": weight_decay, "momentum": momentum})
+        self._homes = {weight: weight.detach().clone() if anchored else torch.zeros_like(weight) for weight in weights}
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -22,7 +27,8 @@ class Muon(torch.optim.Optimizer):
                 average = self.state[weight].setdefault("average", torch.zeros_like(weight))
                 average.lerp_(weight.grad, 1 - group["momentum"])
                 direction = _orthogonalise(weight.grad.lerp(average, group["momentum"]).reshape(len(weight), -1))
-                weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(group["lr"] * direction.view(weight.shape))
+                weight.lerp_(self._homes[weight], group["lr"] * group["weight_decay"])
+                weight.sub_(group["lr"] * direction.view(weight.shape))
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

@@ -25,6 +25,7 @@ BATCH_SIZES = {"cpu": 6, "cuda": 32}
 TWIN_SHARES = {"cpu": 1 / 3, "cuda": 1.0}  # a CPU gains more from other wood than from the same wood again
 _VAL_BATCHES = 8
 _RATE, _DECAY = 0.015, 0.03
+_ANCHOR_DECAY = 3.0  # over the number of labelled faces
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,16 @@ def strip_learner(
         )
 
 
-def strip_optimisers(network: StripNet, rate_scale: float) -> list[torch.optim.Optimizer]:
-    """Return Muon for the inner convolutions and AdamW for the rest, at this share of the full learning rate."""
+def strip_optimisers(network: StripNet, rate_scale: float, retraining_faces: int = 0) -> list[torch.optim.Optimizer]:
+    """Return Muon for the inner convolutions and AdamW for the rest, at this share of the full learning rate.
+
+    A network that is retrained would soon learn a few faces by heart and forget the rest. So the fewer the
+    `retraining_faces`, the harder its weights are drawn back to those that it has now.
+    """
+    decay = max(_DECAY, _ANCHOR_DECAY / retraining_faces) if retraining_faces else _DECAY
     inner = [module.weight for module in network.modules() if isinstance(module, nn.Conv2d) and module.bias is None]
     others = [weight for weight in network.parameters() if all(weight is not other for other in inner)]
     return [
-        Muon(inner, rate_scale * _RATE, _DECAY),
+        Muon(inner, rate_scale * _RATE, decay, anchored=bool(retraining_faces)),
         torch.optim.AdamW(others, rate_scale * _RATE, (0.9, 0.99), weight_decay=0.0),
     ]

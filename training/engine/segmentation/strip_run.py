@@ -19,9 +19,8 @@ from inspection.vision.nets.model_folder import read_card, write_card
 from inspection.vision.nets.runtime import StripModel, known_woods
 from inspection.vision.nets.strip_net import WIDTHS, StripNet
 from training.engine.augment.painter import LEAST_LENGTHS_MM, PAINTED_CLASSES
-from training.engine.checkpoint import Position
 from training.engine.errors import CannotTrain
-from training.engine.export import export
+from training.engine.export import copy_network, export
 from training.engine.heads import MIN_LABELS, count_labels, plan_heads
 from training.engine.loop import Progress, Report, begin, fit, halved, run_record
 from training.engine.snapshot import MM_PER_PX, Sample, read_snapshot
@@ -117,11 +116,13 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
         size, rate_scale = max(size, _CONTINUING_BATCH), _CONTINUING_RATE_SCALE
         record["before"] = old.training
     loss = StripLoss(card, counts, reference, teacher)
-    optimisers = strip_optimisers(network, rate_scale)
+    is_retraining = plan.start is not None and not plan.continues
+    optimisers = strip_optimisers(network, rate_scale, max(len(labelled), 1) if is_retraining else 0)
     best_file = checkpoint.with_stem(f"best-{checkpoint.stem}")
     best = BestWeights(network.eval(), card, _spread(val, _MAX_TRIAL_FACES), best_file, plan.minutes * 60)
-    if plan.start and card.classes == old.classes:  # the starting model is no answer to a new class
-        best.consider(Position())
+    has_no_new_class = card.heads == old.heads  # or else the starting model is no answer
+    if has_no_new_class:
+        best.consider_start()
 
     def report_and_try(progress: Progress) -> None:
         report(progress)
@@ -133,19 +134,22 @@ def train_strip(plan: Plan, snapshot: Path, checkpoint: Path, out: Path, report:
     record["best_step"] = best_step = best.restore().steps
 
     steadying = _spread(labelled, _MAX_TUNING_FACES)
-    card = export(network, card, out, (np.array(one.pixels) for one in _spread(train, _CALIBRATION_FACES)))
+    if plan.start and has_no_new_class and not best_step:
+        card = copy_network(plan.start, card, out)
+    else:
+        card = export(network, card, out, (np.array(one.pixels) for one in _spread(train, _CALIBRATION_FACES)))
     # Thresholds are tuned on the graph in integers, since that is what inspects on a CPU.
     maps = StripModel(card, runner(out, card, "cpu")).maps
-    if best_step:  # else these are the starting weights, and they keep their thresholds
-        card = tune(card, list(_candidates(card, maps, steadying, plan.seed)), maps, [*val, *steadying])
+    candidates = list(_candidates(card, maps, steadying, plan.seed))
+    card = tune(card, candidates, maps, [*val, *steadying], old.heads if is_retraining else ())
     if plan.paints:
         card = quieten(card, LEAST_LENGTHS_MM, maps, [*val, *steadying])
-    card = calibrate(card, maps, val)
+    card = calibrate(card, maps, val, trusts_inherited=is_retraining)
     data = {**plan.data, **_describe(samples, counts, card), "familiar": _normal_prototypes(steadying, card, old)}
     data["woods"] = learn_woods(
         (np.array(one.pixels) for one in _spread(train, _MAX_WOOD_FACES)), known_woods(old) if plan.start else []
     )
-    if plan.start and not plan.continues:
+    if is_retraining:
         data["started_from"] = old.data | {"familiar": None, "woods": None}
     card = replace(
         card,

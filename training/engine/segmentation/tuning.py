@@ -4,6 +4,7 @@ Thresholds are tuned on the validation faces, steadied by the training faces: tw
 of a class, and the best threshold for those five is mostly luck.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,8 +27,11 @@ Network = Callable[[Pixels], Maps]
 
 _MIN_LABELS = 5  # with fewer, a search would only fit noise
 _AMPLE_LABELS = 500  # with so many on the validation faces, the training faces would only mislead
+_COMMON_LABELS = 5  # a face, from which a defect is not rare
 _RARE_RECALL_WEIGHT = 4  # this is F2: missing a rare defect costs more than a second look
 _VAL_WEIGHT = 2  # a validation face counts as this many training faces
+_LUCK = 0.3  # two like models disagree on about a tenth of the labels, and this is the root of that share
+_SEARCH_LUCK = 2.5  # the luckiest of hundreds of settings has so many times the luck of one
 _GROWS = 0.15, 0.2, 0.27, 0.35, 0.45, 0.55, 0.65, 0.75
 _SCORES = tuple((1 / (1 + np.exp(-np.arange(0, 6.1, 0.25)))).round(4).tolist())  # even steps in log-odds
 _LENGTHS_MM = {True: (40.0, 80.0, 110.0), False: (0.0, 12.0, 25.0)}  # by whether the head is periodic
@@ -51,8 +55,22 @@ class Hit:
 Faces = Sequence[tuple[list[Hit], Sample]]
 
 
-def tune(card: StripCard, candidates: Sequence[Head], network: Network, samples: Sequence[Sample]) -> StripCard:
-    """Give each head its best thresholds. `candidates` holds each head, some with a choice of refiners."""
+def luck(labels: int) -> float:
+    """Return how far apart two equally good models may score on so many labels."""
+    return _LUCK / math.sqrt(max(labels, 1))
+
+
+def tune(
+    card: StripCard,
+    candidates: Sequence[Head],
+    network: Network,
+    samples: Sequence[Sample],
+    inherited: Sequence[Head] = (),
+) -> StripCard:
+    """Give each head its best thresholds. `candidates` holds each head, some with a choice of refiners.
+
+    An `inherited` head stays as it is, unless another setting is better by more than luck.
+    """
     candidates = [
         replace(head, thresholds=replace(head.thresholds, gap_mm=gap_mm))
         for head in candidates
@@ -62,7 +80,8 @@ def tune(card: StripCard, candidates: Sequence[Head], network: Network, samples:
     found = survey(loose, network, samples, card.mm_per_px)
     choices = defaultdict(list)
     for index, head in enumerate(candidates):
-        choices[head.name].append(_tune(head, found[index * len(_GROWS) :][: len(_GROWS)], card.mm_per_px))
+        by_grow = found[index * len(_GROWS) :][: len(_GROWS)]
+        choices[head.name].append(_tune(head, by_grow, card.mm_per_px, head in inherited))
     return replace(card, heads=tuple(max(choices[head.name], key=lambda choice: choice[0])[1] for head in card.heads))
 
 
@@ -175,14 +194,14 @@ def survey(
     return list(found)
 
 
-def _tune(head: Head, by_grow: Sequence[Faces], mm_per_px: float) -> tuple[float, Head]:
+def _tune(head: Head, by_grow: Sequence[Faces], mm_per_px: float, is_inherited: bool) -> tuple[float, Head]:
     """Choose the best setting once each is averaged with its neighbours, since a lone peak is usually luck."""
     if _label_count(head, by_grow[0]) < _MIN_LABELS:
         return 0.0, head
     on_val = [[(hits, sample) for hits, sample in faces if sample.split == "val"] for faces in by_grow]
-    recall_weight = _RARE_RECALL_WEIGHT
     if _label_count(head, on_val[0]) >= _AMPLE_LABELS:
-        by_grow, recall_weight = on_val, 1
+        by_grow = on_val
+    recall_weight = 1 if _label_count(head, by_grow[0]) >= _COMMON_LABELS * len(by_grow[0]) else _RARE_RECALL_WEIGHT
     lengths = _LENGTHS_MM[head.periodic]
     merit = np.zeros((len(lengths), len(_GROWS), len(_SCORES)))
     for (i, length_mm), (j, faces) in product(enumerate(lengths), enumerate(by_grow)):
@@ -190,10 +209,21 @@ def _tune(head: Head, by_grow: Sequence[Faces], mm_per_px: float) -> tuple[float
         kept += [face for face in kept if face[1].split == "val"] * (_VAL_WEIGHT - 1)
         merit[i, j] = _merits(head, kept, recall_weight)
     padded = np.pad(merit, ((0, 0), (1, 1), (1, 1)), mode="edge")
-    smooth = merit * 3 + np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2)).sum(axis=(3, 4))
+    around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2)).mean(axis=(3, 4))
+    smooth = (merit + 3 * around) / 4
+    if is_inherited:
+        now = head.thresholds
+        place = _nearest(lengths, now.min_length_mm), _nearest(_GROWS, now.grow), _nearest(_SCORES, now.score)
+        to_beat = smooth[place] + _SEARCH_LUCK * luck(_label_count(head, by_grow[0]))
+        if to_beat >= smooth.max():
+            return float(to_beat), head
     length, grow, peak = np.unravel_index(smooth.argmax(), smooth.shape)
     thresholds = Thresholds(_GROWS[grow], _SCORES[peak], lengths[length], gap_mm=head.thresholds.gap_mm)
     return float(smooth.max()), replace(head, thresholds=thresholds)
+
+
+def _nearest(steps: Sequence[float], value: float) -> int:
+    return int(np.abs(np.subtract(steps, value)).argmin())
 
 
 def _merits(head: Head, faces: Faces, recall_weight: int) -> Plane:
