@@ -29,6 +29,7 @@ from inspection.vision.metrics import match_boxes, span_iou
 from inspection.vision.nets.model_folder import STARTER_FOLDER
 from inspection.vision.nets.runtime import load_model
 from inspection.vision.pipeline import InspectionRequest
+from inspection.vision.uncalibrated import uncalibrated_faces, with_uncalibrated
 from tests.one_grade import one_grade_rules
 from training.engine.snapshot import labelled_strip
 from training.runs.starter import softwood_faces
@@ -119,7 +120,9 @@ def measure_cameras(model, options):
         originals = originals or results
         setup, description = calibrated(model, files, SETUP)
         print(f"{name}. {description}")
-        report("not calibrated", results, originals, faces)
+        report("board by board", results, originals, faces)
+        flagged = uncalibrated_faces(requests_for(files, SETUP)[:ENOUGH_BOARDS], files.__getitem__, model)
+        report("not calibrated", [with_uncalibrated(result, flagged) for result in results], originals, faces)
         if set(setup.corrections.values()) - {NO_CORRECTION}:
             report("calibrated", inspect(inspector, files, setup), originals, faces)
 
@@ -137,7 +140,7 @@ def measure_own(model, options):
     for split in [options.split] if options.split else ["train", "val", "test"]:
         for request in requests_for(map(str, split_files(options.folders, split)), SETUP):
             samples += sample_board(request, lambda key: Path(key).read_bytes(), model.card.mm_per_px)
-    for size in 5, ENOUGH_BOARDS:
+    for size in 5, 10, ENOUGH_BOARDS:
         runs = (samples[first : first + size] for first in range(0, len(samples) - size + 1, size))
         print(f"runs of {size}:", dict(Counter(learn_cameras(run, model.woods).describe() for run in runs)))
 

@@ -46,6 +46,7 @@ OTHER_CAMERAS = {
     "gamma 1.9": lambda pixels: with_gamma(pixels, 1.9),
     "gamma 2.2": lambda pixels: with_gamma(pixels, 2.2),
     "S-curve": with_s_curve,
+    "slight S-curve": lambda pixels: cv2.addWeighted(pixels, 0.5, with_s_curve(pixels), 0.5, 0),
     "sharpened": lambda pixels: sharpened(pixels, 1, 1),
     "sharpened strongly": lambda pixels: sharpened(pixels, 2, 1.5),
     "soft": lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 0.7),

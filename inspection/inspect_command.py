@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import tee
+from itertools import chain, islice, tee
 from pathlib import Path
 
 import cv2
@@ -24,7 +24,7 @@ from inspection.grading.grades import Declared, Rules
 from inspection.grading.overlay import OVERLAY_SUFFIX, draw_overlay
 from inspection.grading.template import TEMPLATE_NAME, TEMPLATES
 from inspection.grading.verdict import OUTCOME_TITLES, Judgement, judge, summary
-from inspection.vision.camera_learning import calibrate_cameras
+from inspection.vision.camera_learning import ENOUGH_BOARDS, calibrate_cameras
 from inspection.vision.classes import defect_class
 from inspection.vision.consistency.repeated_pictures import with_repeats
 from inspection.vision.image_files.decode import decode
@@ -35,6 +35,7 @@ from inspection.vision.nets.model_folder import UnusableModel
 from inspection.vision.nets.runtime import load_models
 from inspection.vision.pipeline import InspectionRequest, Reader
 from inspection.vision.results import BoardResult
+from inspection.vision.uncalibrated import uncalibrated_faces, with_uncalibrated
 
 from .arguments import add_camera_options, add_class_option, camera_setup, number_between
 from .formats import BadFile
@@ -143,7 +144,12 @@ def _run(
         calibration = calibrate_cameras(requests, files.read, inspector.model.card)
         print(calibration.describe(), file=sys.stderr)
         setup = replace(setup, corrections=calibration.corrections)
-    boards, ahead = tee(files)
+    stream = iter(files)
+    first = [] if options.calibrate or options.labels else list(islice(stream, ENOUGH_BOARDS))
+    uncalibrated = uncalibrated_faces(
+        [InspectionRequest(one.files, setup) for one in first], files.read, inspector.model
+    )
+    boards, ahead = tee(chain(first, stream))
     sizes = options.length, options.width
     outcomes = inspector.inspect(
         (InspectionRequest(given.files, setup, *sizes, camera_faults=given.camera_faults) for given in ahead),
@@ -159,7 +165,7 @@ def _run(
         readable = [slot.path for slot in board.slots if slot.key and slot not in outcome.refused]
         if not readable:
             continue
-        result = with_repeats(outcome.result, files.other_boards)
+        result = with_repeats(with_uncalibrated(outcome.result, uncalibrated), files.other_boards)
         verdict = judge(result, rules, declared=declared)
         tally[OUTCOME_TITLES[verdict.outcome].lower()] += 1
         if writers:

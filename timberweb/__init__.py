@@ -1,3 +1,3 @@
 """The project that joins the apps: settings, addresses, the command line, the processes and backups."""
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"

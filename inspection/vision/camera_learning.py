@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from inspection.vision.arrays import Plane
-from inspection.vision.calibration.camera_fit import fit_camera, once_corrected, with_noise
+from inspection.vision.calibration.camera_fit import Fit, fit_camera, once_corrected, with_noise
 from inspection.vision.calibration.known_woods import KnownWood
-from inspection.vision.calibration.lighting import fit_light, sample_light
+from inspection.vision.calibration.lighting import calm_colour, fit_light, sample_light
 from inspection.vision.calibration.spectrum import measure_spectrum
+from inspection.vision.calibration.tone_curve import fit_s_curve, measure_fading
 from inspection.vision.image_files.naming import Slot
 from inspection.vision.imaging.camera import CameraSetup
 from inspection.vision.imaging.correction import NO_CORRECTION, Correction
@@ -19,6 +23,7 @@ from inspection.vision.nets.card import DamagePatchCard, StripCard
 from inspection.vision.nets.runtime import known_woods
 from inspection.vision.pipeline import InspectionRequest, Reader, load_pictures
 from inspection.vision.reasons import Code
+from inspection.vision.threads import face_threads
 
 ENOUGH_BOARDS, MOST_BOARDS = 20, 50
 _MOST_MISFIT = 0.12  # of many faces' typical spectrum; beyond it the wood itself is another
@@ -35,6 +40,7 @@ class FaceSample:
 
     face: str
     spectrum: Plane
+    fading: float
     light: list[Plane]  # for each picture
     aspect: float
     mm_per_px: float
@@ -74,8 +80,9 @@ def calibrate_cameras(
 ) -> Calibration:
     """Learn the cameras for a model from up to `MOST_BOARDS` of these boards, taken evenly from them all."""
     chosen = requests[:: math.ceil(len(requests) / MOST_BOARDS) or 1]
-    samples = (sample for request in chosen for sample in sample_board(request, read, card.mm_per_px))
-    return learn_cameras(samples, known_woods(card))
+    with ThreadPoolExecutor(face_threads()) as pool:
+        samples = pool.map(lambda request: list(sample_board(request, read, card.mm_per_px)), chosen)
+        return learn_cameras(chain.from_iterable(samples), known_woods(card))
 
 
 def sample_board(request: InspectionRequest, read: Reader, mm_per_px: float) -> Iterator[FaceSample]:
@@ -96,8 +103,10 @@ def _sample_face(
     prepared = prepare_face(pictures, setup, face, mm_per_px, lambda _, seen: light.append(sample_light(seen)))
     if prepared.strip is None or any(reason.code in _SPOILED for reason in prepared.review_reasons):
         return None
-    spectrum = measure_spectrum(prepared.strip.pixels, prepared.strip.board_box)
-    return None if spectrum is None else FaceSample(face, spectrum, light, view.aspect, mm_per_px)
+    pixels, board = prepared.strip.pixels, prepared.strip.board_box
+    if (spectrum := measure_spectrum(pixels, board)) is None:
+        return None
+    return FaceSample(face, spectrum, measure_fading(pixels, board), light, view.aspect, mm_per_px)
 
 
 def learn_cameras(samples: Iterable[FaceSample], woods: Sequence[KnownWood]) -> Calibration:
@@ -120,8 +129,8 @@ def suits(new: Correction, old: Correction, samples: Sequence[FaceSample], woods
 
 
 def _learn_camera(samples: Sequence[FaceSample], woods: Sequence[KnownWood]) -> Correction:
-    typical, count, first = np.median([one.spectrum for one in samples], axis=0), len(samples), samples[0]
-    fits = [fit_camera(typical, np.array(wood.spectrum), count, first.mm_per_px, first.aspect) for wood in woods]
+    count = len(samples)
+    fits = [_fit(samples, wood) for wood in woods]
     fits = [fit for fit in fits if fit.misfit <= _MOST_MISFIT + _BETWEEN_FACES / np.sqrt(count)]
     if not fits:
         raise _OtherCause("its wood is unlike any that the model has learned, so label some boards and train on them")
@@ -131,3 +140,15 @@ def _learn_camera(samples: Sequence[FaceSample], woods: Sequence[KnownWood]) -> 
         raise _OtherCause("the boards differ too much from each other, as if they came from several cameras or woods")
     gains_x, gains_y = fit_light([light for one in samples for light in one.light], count, correction.gamma)
     return replace(correction, gains_x=gains_x, gains_y=gains_y)
+
+
+def _fit(samples: Sequence[FaceSample], wood: KnownWood) -> Fit:
+    """Find the camera that best turns a known wood into these faces."""
+    typical, count, first = np.median([one.spectrum for one in samples], axis=0), len(samples), samples[0]
+    fit = partial(fit_camera, typical, np.array(wood.spectrum), count, first.mm_per_px, first.aspect)
+    if wood.fading is not None:
+        exact, fading = fit(free_gamma=True), float(np.median([one.fading for one in samples]))
+        colour = calm_colour([light for one in samples for light in one.light])
+        if bent := fit_s_curve(exact.correction, colour, fading, wood.fading, count):
+            return Fit(bent, exact.misfit)
+    return fit()

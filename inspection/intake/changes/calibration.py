@@ -29,7 +29,7 @@ from inspection.vision.camera_learning import (
     sample_board,
     suits,
 )
-from inspection.vision.imaging.correction import NO_CORRECTION, stored_corrections
+from inspection.vision.imaging.correction import NO_CORRECTION, read_corrections, stored_corrections
 from inspection.vision.nets.card import SpeciesCard, card_from
 from inspection.vision.nets.runtime import known_woods
 
@@ -204,7 +204,7 @@ def _store(change: PendingChange) -> None:
 
 def _correct(batch: Batch, first_id: int, corrections: dict[str, Any]) -> None:
     """Boards before the first keep the corrections that they were inspected with."""
-    if corrections == batch.corrections:
+    if read_corrections(corrections) == read_corrections(batch.corrections):
         return
     if first_id and all(first_id > before for before, _ in batch.earlier_corrections):
         batch.earlier_corrections = [*batch.earlier_corrections, [first_id, batch.corrections]]

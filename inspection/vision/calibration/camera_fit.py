@@ -33,14 +33,19 @@ class Fit(NamedTuple):
     misfit: float  # the root mean square of what no camera explains
 
 
-def fit_camera(spectrum: Plane, known: Plane, faces: int, mm_per_px: float, aspect: float) -> Fit:
-    """Fit the typical spectrum of so many faces. `aspect` is a camera pixel's size across the board over that along."""
+def fit_camera(
+    spectrum: Plane, known: Plane, faces: int, mm_per_px: float, aspect: float, free_gamma: bool = False
+) -> Fit:
+    """Fit the typical spectrum of so many faces. `aspect` is a camera pixel's size across the board over that along.
+
+    With `free_gamma`, the contrast has no price, so it is measured however little it differs.
+    """
     lenses, gains = _lenses(mm_per_px, round(aspect, 2))
     # The axes are the gamma, the lens, the noise and the band.
     clean = _GAMMAS[:, None, None, None] * (np.exp(known) / gains).reshape(len(lenses), 1, -1)
     expected = np.log(np.float32(clean**2) + np.float32(_NOISES[:, None] ** 2)) / 2
     errors = ((expected - spectrum.ravel()) ** 2).mean(axis=-1)
-    has_trait = np.meshgrid(_GAMMAS != 1, np.arange(len(lenses)) > 0, _NOISES > 0, indexing="ij")
+    has_trait = np.meshgrid((_GAMMAS != 1) & (not free_gamma), np.arange(len(lenses)) > 0, _NOISES > 0, indexing="ij")
     traits = np.sum(has_trait, axis=0)
     price = (_BETWEEN_DELIVERIES + _BETWEEN_FACES / np.sqrt(faces)) ** 2
     costs = errors + np.where(traits > 0, price * (1 + _FURTHER_TRAIT_SHARE * (traits - 1)), 0)

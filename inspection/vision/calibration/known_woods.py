@@ -5,6 +5,7 @@ also misled by a camera that flattens everything, marks included. Wood that is m
 as a planed or a generated board is, hides nothing and is judged.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from inspection.vision.reasons import Code, ReviewReason
 
 from .camera_fit import fit_camera, with_noise
 from .spectrum import BANDS, measure_spectrum
+from .tone_curve import measure_fading
 
 UNFAMILIAR = Code.UNFAMILIAR_CAMERA, Code.UNFAMILIAR_WOOD
 
@@ -39,6 +41,7 @@ class KnownWood:
 
     spectrum: list[list[float]]
     limits: list[float]
+    fading: float | None = None  # of its typical face, as `measure_fading` gives it; older cards have none
 
     def distance(self, spectrum: Plane, correction: Correction = NO_CORRECTION, mm_per_px: float = 1.0) -> float:
         """Say how far the spectrum of a corrected face is from this wood's, where 1 is the limit."""
@@ -52,7 +55,8 @@ def read_woods(stored: Iterable[Mapping[str, Any]]) -> list[KnownWood]:
     for wood in woods:
         spectrum, limits = np.array(wood.spectrum, float), np.array(wood.limits, float)
         has_shape = spectrum.shape == (BANDS, BANDS) and limits.shape == (len(USUAL_LIMITS),)
-        if not (has_shape and np.isfinite(spectrum).all() and (limits > 0).all()):
+        is_finite = np.isfinite(spectrum).all() and math.isfinite(wood.fading or 0)
+        if not (has_shape and is_finite and (limits > 0).all()):
             raise ValueError("a known wood is not sound")
     return woods
 
@@ -62,14 +66,20 @@ def learn_woods(strips: Iterable[Pixels], inherited: Sequence[KnownWood]) -> lis
 
     A model that is trained further on its own wood so keeps its reference, and calibrations stay true.
     """
-    measured = (measure_spectrum(pixels, board_box_in(pixels)) for pixels in strips)
-    spectra = [spectrum for spectrum in measured if spectrum is not None]
-    new = [one for one in spectra if all(wood.distance(one) > 1 for wood in inherited)]
-    if len(new) < max(_FEWEST_FACES, (1 - _COVERED_SHARE) * len(spectra)):
+    faces, new, fadings = 0, [], []
+    for pixels in strips:
+        board = board_box_in(pixels)
+        if (spectrum := measure_spectrum(pixels, board)) is not None:
+            faces += 1
+            if all(wood.distance(spectrum) > 1 for wood in inherited):
+                new.append(spectrum)
+                fadings.append(measure_fading(pixels, board))
+    if len(new) < max(_FEWEST_FACES, (1 - _COVERED_SHARE) * faces):
         return [asdict(wood) for wood in inherited]
     typical = np.median(new, axis=0).astype(float)
     widest = np.quantile([_excesses(one - typical) for one in new], _COVERED_SHARE, axis=0)
-    own = KnownWood(typical.round(3).tolist(), np.maximum(widest, USUAL_LIMITS).round(3).tolist())
+    limits = np.maximum(widest, USUAL_LIMITS)
+    own = KnownWood(typical.round(3).tolist(), limits.round(3).tolist(), round(float(np.median(fadings)), 3))
     return [asdict(wood) for wood in [own, *inherited][:_MOST_WOODS]]
 
 
@@ -88,11 +98,16 @@ def unfamiliar_reasons(strip: Strip, face: str, view: FaceView, woods: Sequence[
             "Label some boards of this wood, and train a model on them."
         )
         return [ReviewReason(Code.UNFAMILIAR_WOOD, text, face)]
+    return [unfamiliar_camera(face)]
+
+
+def unfamiliar_camera(face: str) -> ReviewReason:
+    """Give the reason that asks for this face's camera to be calibrated."""
     text = (
         f"The pictures of the {face} face differ too much from the model's in contrast, sharpness or noise. "
         "Calibrate the camera, on the batch's page or with inspect --calibrate."
     )
-    return [ReviewReason(Code.UNFAMILIAR_CAMERA, text, face)]
+    return ReviewReason(Code.UNFAMILIAR_CAMERA, text, face)
 
 
 def _excesses(difference: Plane) -> Plane:

@@ -19,10 +19,14 @@ _SEEN_PERCENT = 0.5, 99.5  # beyond the places where wood was seen, the gain sta
 # The starter model's own light ranges over 0.24, from the middle of a board to its edges.
 _EVEN_RANGE, _BETWEEN_FACES = 0.28, 0.3
 _MOST_GAIN = 3.0
+_CALM_WOOD_RANK = 0.65  # by brightness: the calm wood, on which contrast is measured, is the paler
 
 
 def sample_light(seen: Sighting) -> Plane:
-    """Return points on the wood as rows of x and y, in shares of the picture, and the logarithm of their brightness."""
+    """Return a row for each of some points on the wood.
+
+    It holds x and y in shares of the picture, the logarithm of the brightness, and the levels of blue, green and red.
+    """
     place, (height, width) = seen.location, seen.pixels.shape[:2]
     xs = place.start_x + _ALONG * (place.end_x - place.start_x)
     ys = place.centre_y + place.slope * xs + _ACROSS * place.height_px
@@ -31,7 +35,12 @@ def sample_light(seen: Sighting) -> Plane:
     colours = seen.pixels[ys.astype(int), xs.astype(int).clip(0, width - 1)]
     light = np.log(cv2.cvtColor(colours[None], cv2.COLOR_BGR2GRAY)[0] + 1.0)
     size = (width, height) if seen.along == "x" else (height, width)
-    return np.column_stack([seen.from_image.inverse().apply(np.column_stack([xs, ys])) / size, light])
+    return np.column_stack([seen.from_image.inverse().apply(np.column_stack([xs, ys])) / size, light, colours])
+
+
+def calm_colour(pictures: Sequence[Plane]) -> Plane:
+    """Return the colour of the calm wood in pictures whose light has been sampled."""
+    return np.asarray(np.quantile(np.concatenate(pictures)[:, 3:], _CALM_WOOD_RANK, axis=0))
 
 
 def fit_light(pictures: Sequence[Plane], faces: int, gamma: float) -> tuple[tuple[float, ...], tuple[float, ...]]:

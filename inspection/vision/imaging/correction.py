@@ -11,6 +11,7 @@ import numpy as np
 from inspection.vision.arrays import Pixels, Plane
 
 _KERNEL_POINTS = 128
+_LEVELS = np.arange(256) / 255
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,29 @@ class Correction:
     noise: float = 0.0  # as a share of the wood's brightness; it is expected in the pictures, and not removed
     gains_x: tuple[float, ...] = ()  # these even out the light, at equal steps from one side of a picture to the other
     gains_y: tuple[float, ...] = ()
+    s_curve: float = 0.0  # how far its tone curve is bent into an S, from 0 to 1
+    s_curve_contrast: float = 1.0  # the factor in `gamma` that is due to that bend
+
+    @property
+    def changes_tones(self) -> bool:
+        return self.gamma != 1 or self.s_curve > 0
+
+    def tones(self) -> Plane:
+        """Return the level that the model's camera would show for each of this camera's 256."""
+        return np.asarray(255 * unbent(_LEVELS, self.s_curve) ** (self.s_curve_contrast / self.gamma))
 
     def relit(self, pixels: Pixels) -> Pixels:
         """Return a whole picture in even light and with the model's tone curve."""
         if self.gains_x or self.gains_y:
             gains = np.outer(_stretched(self.gains_y, len(pixels)), _stretched(self.gains_x, pixels.shape[1]))
             pixels = cv2.merge([cv2.multiply(channel, gains, dtype=cv2.CV_8U) for channel in cv2.split(pixels)])
-        if self.gamma != 1:
-            curve = 255 * (np.arange(256) / 255) ** (1 / self.gamma)
-            pixels = cv2.LUT(pixels, curve.round().astype(np.uint8))
+        if self.changes_tones:
+            pixels = cv2.LUT(pixels, self.tones().round().astype(np.uint8))
         return pixels
 
     def as_taken(self, level: int) -> int:
         """Return the camera's own grey level for one of a corrected picture."""
-        return round(255 * math.pow(level / 255, self.gamma))
+        return round(np.interp(level, self.tones(), np.arange(256))) if self.changes_tones else level
 
     def refocused(self, pixels: Pixels, mm_per_px: float) -> Pixels:
         """Return a levelled piece of a strip with the sharpness of the model's camera."""
@@ -52,6 +62,8 @@ class Correction:
         traits = []
         if self.gamma != 1:
             traits.append(f"{'more' if self.gamma > 1 else 'less'} contrast (gamma {self.gamma:.2f})")
+        if self.s_curve:
+            traits.append("an S-shaped tone curve")
         if self.sharpening:
             traits.append("softer" if self.sharpening > 0 else "sharper")
         if self.noise:
@@ -79,6 +91,12 @@ def stored_corrections(corrections: Mapping[str, Correction]) -> dict[str, dict[
         for face, one in corrections.items()
         if one != NO_CORRECTION
     }
+
+
+def unbent(levels: Plane, s_curve: float) -> Plane:
+    """Undo an S-curve on levels from 0 to 1. The full S is the smoothstep, and a lesser one is straighter."""
+    smoothstep = _LEVELS**2 * (3 - 2 * _LEVELS)
+    return np.asarray(np.interp(levels, _LEVELS + s_curve * (smoothstep - _LEVELS), _LEVELS))
 
 
 def blur_response(radius_px: float, radians_per_px: Plane) -> Plane:

@@ -2,16 +2,22 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.other_cameras import OTHER_WOOD_SETUP, SETUP, calibrated, inspect, strength_ratio
-from benchmarks.simulated_cameras import OTHER_CAMERAS, noisy, sharpened, unevenly_lit, with_gamma
+from benchmarks.simulated_cameras import OTHER_CAMERAS, noisy, sharpened, unevenly_lit, with_gamma, with_s_curve
 from benchmarks.softwood import split_files
 from inspection.inspect_command import main
 from inspection.vision.calibration.known_woods import KnownWood, learn_woods
-from inspection.vision.imaging.correction import NO_CORRECTION
+from inspection.vision.calibration.spectrum import measure_spectrum
+from inspection.vision.calibration.tone_curve import fit_s_curve, measure_fading
+from inspection.vision.imaging.correction import NO_CORRECTION, Correction, read_corrections
 from inspection.vision.inspector import Inspector
 from inspection.vision.nets.model_folder import UnusableModel, read_card, write_card
 from inspection.vision.nets.runtime import load_model
@@ -69,6 +75,52 @@ def test_uneven_light_is_evened_out_in_the_pictures_own_directions(own, upright)
     assert shares.max() / shares.min() < 1.15
 
 
+def test_an_s_curve_is_told_from_a_gamma_and_undone(own):
+    bent, steeper = (
+        calibrated(own.model, boards(range(20), camera), SETUP)[0].corrections["top"]
+        for camera in (with_s_curve, steep)
+    )
+    assert (bent.s_curve, steeper.s_curve) == (pytest.approx(1, abs=0.2), 0)
+    assert "S-shaped" in bent.describe()
+    setup = replace(SETUP, corrections={"top": bent})
+    after = inspect(own, boards(range(4), with_s_curve), setup)
+    assert not codes(after)
+    assert strength_ratio(after, inspect(own, boards(range(4)), SETUP)) == pytest.approx(1, abs=0.1)
+
+
+def test_neither_a_soft_lens_nor_the_luck_of_a_few_boards_is_taken_for_an_s_curve():
+    def is_bent(correction, faces):
+        return fit_s_curve(correction, np.array([120, 175, 205]), 2.2, 1.4, faces) is not None
+
+    assert is_bent(NO_CORRECTION, 20)
+    assert not is_bent(NO_CORRECTION, 10)
+    assert not is_bent(Correction(sharpening=0.75), 20)
+
+
+@given(st.floats(0.5, 2), st.floats(0, 1), st.integers(60, 200))
+def test_a_corrected_level_is_traced_back_to_the_cameras_own(gamma, s_curve, level):
+    correction = Correction(gamma=gamma, s_curve=s_curve)
+    corrected = correction.relit(np.full((1, 1, 3), level, np.uint8))
+    assert correction.as_taken(corrected[0, 0, 0]) == pytest.approx(level, abs=2)
+
+
+@given(st.integers(40, 120), st.integers(32, 70), st.integers(0, 40))
+def test_fading_is_a_number_on_any_board_that_has_a_spectrum(length, width, noise):
+    pixels = np.random.default_rng(0).integers(180, 181 + noise, (width, length, 3), np.uint8)
+    board = 0, 0, length, width
+    assert measure_spectrum(pixels, board) is None or np.isfinite(measure_fading(pixels, board))
+
+
+def test_a_correction_and_a_wood_of_release_0_6_have_no_s_curve(own):
+    lens = {"sharpening": 0.0, "radius_along_mm": 0.0, "radius_across_mm": 0.0}
+    stored = lens | {"gamma": 2.0, "noise": 0.0, "gains_x": [], "gains_y": []}
+    assert read_corrections({"top": stored})["top"].tones()[64] == pytest.approx(128, abs=0.5)
+    card = own.model.card
+    woods = [{"spectrum": wood["spectrum"], "limits": wood["limits"]} for wood in card.data["woods"]]
+    older = SimpleNamespace(card=replace(card, data=card.data | {"woods": woods}))
+    assert calibrated(older, boards(range(4), steep), SETUP)[0].corrections["top"].gamma > 1.8
+
+
 def test_noise_is_learned_but_not_without_limit(own):
     for levels, is_judged in (12, True), (60, False):
         files = boards(range(4), lambda pixels, levels=levels: noisy(pixels, levels))
@@ -111,6 +163,19 @@ def test_the_command_calibrates_from_the_images_given(folder, tmp_path, capsys):
         assert main([str(images), *SCALE_OPTION, "--model", str(folder), "--json", str(out), *options]) == 0
         assert {board["verdict"] == "review" for board in json.loads(out.read_text())["boards"]} == {needs_a_look}
     assert "more contrast" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("gamma", "count", "needs_a_look"), [(1.35, 10, True), (1.35, 4, False), (1, 10, False)])
+def test_the_command_notices_from_many_boards_a_camera_that_one_board_does_not_show(
+    folder, tmp_path, gamma, count, needs_a_look
+):
+    def picture(number):  # each differs, or it would be taken for a repeat
+        return encode(np.roll(with_gamma(short_face(number), gamma), number, axis=1))
+
+    images, out = write(tmp_path / "in", {f"B{n}_top.jpg": picture(n) for n in range(count)}), tmp_path / "out.json"
+    assert main([str(images), *SCALE_OPTION, "--model", str(folder), "--json", str(out)]) == 0
+    assert [board["verdict"] == "review" for board in json.loads(out.read_text())["boards"]] == [needs_a_look] * count
+    assert ("inspect --calibrate" in out.read_text()) == needs_a_look
 
 
 def test_real_boards_through_a_steep_camera(inspector, real_data):
