@@ -76,7 +76,8 @@ class Footprint:
 
 def find_footprint(strip: Strip) -> Footprint:
     pixels = strip.half
-    gaps, unseen = np.zeros(pixels.shape[:2], np.uint8), np.full(pixels.shape[:2], 255, np.uint8)
+    gaps: Plane = np.zeros(pixels.shape[:2], np.uint8)
+    unseen: Plane = np.full(pixels.shape[:2], 255, np.uint8)
     for part in strip.parts:
         first = part.first_x // STEP_PX
         columns = np.s_[:, first : part.last_x // STEP_PX]
