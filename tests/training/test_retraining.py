@@ -64,6 +64,8 @@ def test_the_fewer_the_faces_the_nearer_the_weights_stay():
     [
         ({0: 0.5, 1: 0.7}, 1),
         ({0: 0.5, 1: 0.52}, 0),  # a gain that luck explains
+        ({0: 0.5, 2: 0.57}, 0),  # and so it does for weights from the middle of a run
+        ({0: 0.5, 2: 0.7}, 2),
         ({0: 0.5, 0.5: 0.7, 1: 0.4}, 0.5),
     ],
 )
@@ -75,6 +77,8 @@ def test_the_start_gives_way_only_to_clearly_better_weights_or_a_blend(merits, k
     weights = best.BestWeights(network, CARD, [face([STRONG] * 10)] * 10, tmp_path / "best.safetensors", 60)
     nn.init.zeros_(network.weight)
     weights.consider_start()
+    nn.init.constant_(network.weight, 2)
+    weights.consider(Position(steps=9, seconds=30))
     nn.init.ones_(network.weight)
     weights.consider(Position(steps=9, seconds=60))
     assert (weights.restore().steps, network.weight.item()) == (9 if kept else 0, kept)
