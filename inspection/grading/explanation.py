@@ -67,9 +67,8 @@ def explain(
         return tuple(Reason(obstacle, obstacle_in_words(obstacle, result, classes)) for obstacle in ordered)
 
     cut = () if verdict.outcome == "accept" else in_words(cut_away(fitter, verdict.pieces))
-    if not verdict.pieces:
+    if (main := rules.main_piece(verdict.pieces)) is None:
         return Explanation(cut, cut[0].obstacle.grade if cut else None, cut)
-    main = max(verdict.pieces, key=rules.piece_value)
     rank = rules.rank(main.grade)
     by_grade = [_best_of(fitter, grade) for grade in range(len(rules.grades))]
     others = [one for one in by_grade if one and _products(one.pieces) != _products(verdict.pieces)]

@@ -119,7 +119,11 @@ class Rules:
         rest_mm = length_mm - sum(piece.length_mm for piece in pieces)
         return sum(map(self.piece_value, pieces)) + self.chips_price * rest_mm / 1000
 
+    def main_piece(self, pieces: Iterable[Piece]) -> Piece | None:
+        """Return the most valuable piece, or the longer of two that are worth the same."""
+        return max(pieces, key=lambda piece: (self.piece_value(piece), piece.length_mm), default=None)
+
     def main_grade(self, pieces: Iterable[Piece]) -> str | None:
-        """Name the grade of the most valuable piece."""
-        best = max(pieces, key=lambda piece: (self.piece_value(piece), piece.length_mm), default=None)
-        return best.grade if best else None
+        """Name the grade of the main piece, which is the board's."""
+        main = self.main_piece(pieces)
+        return main.grade if main else None

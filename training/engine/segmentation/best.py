@@ -17,8 +17,8 @@ from .tuning import luck, merit
 
 _TRIALS = 4  # in a run, besides the one of its starting weights
 _BLENDS = 0.5, 0.25  # the shares of the way from the starting weights to the last that are tried too
-# Weights must beat the starting ones by so many times their luck, and a blend by its share of that. The validation faces
-# may lack the very classes that have been forgotten, and most is forgotten while the learning rate is still high.
+# Weights must beat the starting ones by so many times their luck, and a blend by its share of that. The validation
+# faces may lack the very classes that have been forgotten, and most is forgotten while the learning rate is high.
 _FINAL_MARGIN, _MIDWAY_MARGIN = 1.5, 3.0
 _MERIT, _TRIED = "trial/merit", "trial/seconds"
 
