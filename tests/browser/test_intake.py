@@ -108,9 +108,10 @@ def test_a_line_with_a_reversed_bottom_camera_and_its_watched_folder(signed_in, 
     top.locator("summary").click()
     top.locator("img").scroll_into_view_if_needed()
     expect(top.locator("img")).not_to_have_js_property("naturalWidth", 0)
-    box = top.locator("img").bounding_box()
     height_px, width_px = in_three(face(), (300, 300))[0].shape[:2]
     for number, (x, y) in enumerate([(0.8, 0), (0, 0.6)], 1):
+        top.locator("img").scroll_into_view_if_needed()  # loading the picture, and typing, may have moved it
+        box = top.locator("img").bounding_box()
         page.mouse.move(box["x"] + 0.1 * box["width"], box["y"] + 0.2 * box["height"])
         page.mouse.down()
         page.mouse.move(box["x"] + (0.1 + x) * box["width"], box["y"] + (0.2 + y) * box["height"], steps=3)
