@@ -31,8 +31,11 @@ otherwise one core. You can stop it at any time, and it goes on from its checkpo
 | `--minutes N` | Sets the training time of each run. An experiment whose result is from a shorter run is run again. |
 | `--only PATTERN...` | Chooses experiments by name, such as `periodic-resnet50-whole` or `'*-frozen'`. |
 | `--again` | Forgets the chosen results first. Use it, with a new `WORK`, after a change to the methods. |
-| `--weights DIR` | Names a folder of ImageNet weights. An experiment whose weights cannot be had is not run. |
+| `--weights DIR` | Names a folder of ImageNet weights. |
 | `--trial` | Runs on a few boards to see that everything works, and records nothing. |
+
+If a network's ImageNet weights cannot be had, the whole network learns from random weights, and its row says so. The
+command repeats such a run once it has the weights. A frozen trunk is not run without them.
 """
 
 

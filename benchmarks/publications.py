@@ -47,9 +47,29 @@ class Runner:
     def __init__(self, options):
         self.options, self.bench = options, Workbench(options.work / "trial" if options.trial else options.work)
 
-    def result(self, experiment):
-        """Run an experiment, or what is left of it. Raises NoWeights."""
-        folder = None if experiment.network == experiments.NOTHING else self.model(experiment)
+    def lacks_weights(self, experiment):
+        """Tell whether an experiment must do without the ImageNet weights that it calls for.
+
+        A whole network can still learn from random weights. A frozen trunk cannot, so that raises NoWeights.
+        """
+        if experiment.from_species:
+            return self.lacks_weights(_species_model_of(experiment))
+        if experiment.network == experiments.NOTHING or experiment.is_from_scratch:
+            return False
+        try:
+            self.weights(experiment)
+        except NoWeights:
+            if not experiment.in_full:
+                raise
+            return True
+        return False
+
+    def weights(self, experiment):
+        return find_weights(experiment.network, self.options.work / "weights", self.options.weights)
+
+    def result(self, experiment, lacks_weights):
+        """Run an experiment, or what is left of it."""
+        folder = None if experiment.network == experiments.NOTHING else self.model(experiment, lacks_weights)
         if experiment.is_for_damage:
             faces = self.faces(experiment.data_set, ["test"])
             scores = figures.Scores(self.bench.score_damage(folder, faces, _DAMAGE[experiment.data_set]))
@@ -70,21 +90,21 @@ class Runner:
             len(scores.tallies),
             {key: round(value, 4) for key, value in values.items()},
             {key: [round(figure.low, 3), round(figure.high, 3)] for key, figure in found.items()},
+            lacks_weights,
         )
 
-    def model(self, experiment):
+    def model(self, experiment, lacks_weights):
         def train(*paths):
             plan = PatchPlan(_card(experiment), self.options.minutes, in_full=experiment.in_full)
             if experiment.from_species:
-                species = replace(experiment, data_set=experiments.END_GRAIN, from_species=False)
-                plan = replace(plan, start=self.model(species))
-            elif not experiment.is_from_scratch:
-                weights = find_weights(experiment.network, self.options.work / "weights", self.options.weights)
-                plan = replace(plan, weights=weights)
+                plan = replace(plan, start=self.model(_species_model_of(experiment), lacks_weights))
+            elif not (experiment.is_from_scratch or lacks_weights):
+                plan = replace(plan, weights=self.weights(experiment))
             snapshot = self.bench.snapshot(experiment.data_set, partial(self.write_snapshot, experiment.data_set))
             train_patches(plan, snapshot, *paths)
 
-        return self.bench.model(f"{experiment.name}, {self.options.minutes:g} min", train)
+        start = ", from random weights" if lacks_weights else ""
+        return self.bench.model(f"{experiment.name}, {self.options.minutes:g} min{start}", train)
 
     def write_snapshot(self, data_set, folder):
         if data_set in _DAMAGE:
@@ -108,6 +128,17 @@ class Runner:
             names = sorted({board.species for board in boards})[:_TRIAL_SPECIES]
             return list(_first_few((one for one in boards if one.species in names), lambda board: board.species))
         return boards
+
+
+def _species_model_of(experiment):
+    return replace(experiment, data_set=experiments.END_GRAIN, from_species=False)
+
+
+def is_as_good(earlier, minutes, lacks_weights):
+    """Tell whether an earlier result is worth as much as a new run would be. ImageNet weights count before time."""
+    if earlier.lacked_weights != lacks_weights:
+        return lacks_weights
+    return earlier.minutes >= minutes or not earlier.minutes
 
 
 def _has_roller_marks(face):
@@ -184,10 +215,13 @@ def main():
     runner = Runner(options)
     for experiment in chosen:
         earlier = None if options.trial else read_results().get(experiment.name)
-        if earlier and (earlier.minutes >= options.minutes or experiment.network == experiments.NOTHING):
+        if earlier and is_as_good(earlier, options.minutes, lacks_weights=False):
             continue
         try:
-            result = runner.result(experiment)
+            lacks_weights = runner.lacks_weights(experiment)
+            if earlier and is_as_good(earlier, options.minutes, lacks_weights):
+                continue
+            result = runner.result(experiment, lacks_weights)
         except NoWeights as error:
             print(f"{experiment.name}: not run. {error}", flush=True)
             continue

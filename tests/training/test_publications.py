@@ -3,6 +3,7 @@
 import pytest
 
 from benchmarks.publication_page import PAGE, page_text
+from benchmarks.publications import is_as_good
 from training.publications.experiments import EXPERIMENTS, Result, read_results
 from training.publications.published import PUBLICATIONS, RUDAKOV
 from training.publications.tables import side_by_side
@@ -40,3 +41,18 @@ def test_the_page_in_the_docs_shows_the_recorded_results():
 @pytest.mark.parametrize(("task", "figure"), [("damage", "0.927"), ("species", "25,933 s")])
 def test_the_product_shows_each_publication(manager, task, figure):
     assert figure in manager.get("/models/published", {"task": task}).text
+
+
+def test_a_run_without_imagenet_weights_says_so_in_its_row():
+    result = Result("2026-01-01", 4, "cpu", 24, {"accuracy": 0.7}, {}, lacked_weights=True)
+    combined, *_ = side_by_side(RUDAKOV, {"combined-alexnet-whole": result})
+    assert combined.rows[1].source == "Ours: painted damage (synthetic), without ImageNet weights, 4 min on one core"
+
+
+@pytest.mark.parametrize(
+    ("earlier_minutes", "lacked_weights", "lacks_weights", "stays"),
+    [(4, False, False, True), (1, False, False, False), (9, True, False, False), (1, False, True, True)],
+)
+def test_a_result_is_replaced_only_by_a_better_founded_one(earlier_minutes, lacked_weights, lacks_weights, stays):
+    earlier = Result("2026-01-01", earlier_minutes, "cpu", 24, {}, {}, lacked_weights)
+    assert is_as_good(earlier, 4, lacks_weights) == stays

@@ -54,6 +54,7 @@ class Result:
     count: int  # of the faces or boards that were scored
     figures: dict[str, float]
     intervals: dict[str, list[float]]  # of 95%, for the figures that have one
+    lacked_weights: bool = False  # it began from random weights, because ImageNet's could not be had
 
 
 def experiments_on(data_set: str) -> list[Experiment]:

@@ -76,7 +76,8 @@ def _setting(experiment: Experiment) -> str:
 
 def _source(experiment: Experiment, result: Result) -> str:
     training = f", {result.minutes:g} min on {_DEVICE_TITLES[result.device]}" if result.minutes else ""
-    return f"Ours: {_setting(experiment)}{training}"
+    weights = ", without ImageNet weights" if result.lacked_weights else ""
+    return f"Ours: {_setting(experiment)}{weights}{training}"
 
 
 def _not_run(table: PublishedTable, results: Mapping[str, Result]) -> list[str]:
