@@ -124,7 +124,9 @@ class Parts:
                 taken[board.species, board.split] += 1
                 if taken[board.species, board.split] <= (count if board.split == "train" else max(1, count // 4)):
                     boards.append(board)
-            folder = self.species_model(f"{count} boards", boards=boards)
+            folder = self.species_model(
+                f"{count} boards", self.options.minutes if count == 10 else STUDY_MINUTES, boards
+            )
             show(str(count), self.score_species(f"{count} boards", folder), figures.SPECIES_HEADLINE)
 
     def unknown(self):
@@ -135,7 +137,7 @@ class Parts:
         of_others, of_known = [], []
         for number, left_out in enumerate(drawn[:LEFT_OUT_SETS].tolist()):
             known = [board for board in self.all_boards if board.species not in left_out]
-            folder = self.species_model(f"without {number}", boards=known)
+            folder = self.species_model(f"without {number}", self.options.minutes, known)
             # No image of a left-out species was trained or tuned on, so all of them count.
             others = [board for board in self.all_boards if board.species in left_out]
             rows = self.score_species(f"without {number}, others", folder, others)

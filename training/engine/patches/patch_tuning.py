@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from inspection.vision.species.identification import chances, weigh
 
 from .discriminant import HeldBack
 
-_KNOWN_SHARE = 0.975  # of the validation boards, which are not to be called unknown
+_KNOWN_SHARE = 0.975  # of the boards of a learned species, which are not to be called unknown
 _SLACK = 1.5  # of the two plain distances, which are there for what the third misses
 _SURE_FROM = 0.5, 0.6, 0.7
 _CONFIDENCE_POWERS = np.geomspace(0.5, MAX_CONFIDENCE_POWER, 17).tolist()
@@ -40,7 +41,11 @@ def tune_species(card: SpeciesCard, discriminant: Discriminant, val: HeldBack) -
     def by_board(ood_distance: Plane) -> list[Plane]:
         return list(np.array([weigh(probabilities[own], ood_distance[own], card.rule) for own in boards]).T)
 
-    along, overall, angled = (by_board(part.cpu().numpy())[2] for part in discriminant.distances(val.features))
+    distances = [by_board(part.cpu().numpy()) for part in discriminant.distances(val.features)]
+    best, probability, _ = distances[0]
+    is_right = best == [answers[own][0] for own in boards]
+    # A board that is taken for another species should be called unknown, so it must not widen the limits.
+    along, overall, angled = (part[is_right] if is_right.any() else part for _, _, part in distances)
     directions = discriminant.basis.shape[1]
     least_along = directions + 4 * math.sqrt(2 * directions)  # what the training patches themselves reach
     least_angled = np.median(angled) * math.sqrt(least_along / max(np.median(along), 1e-6))
@@ -48,9 +53,7 @@ def tune_species(card: SpeciesCard, discriminant: Discriminant, val: HeldBack) -
     for place, limit in enumerate(limits, 1):
         discriminant.scales[place] = 1 / limit
 
-    best, probability, ood_distance = by_board(discriminant(val.features, val.own_logits)[1].cpu().numpy())
-    truths = [answers[own][0] for own in boards]
-    is_right = best == truths
+    ood_distance = by_board(discriminant(val.features, val.own_logits)[1].cpu().numpy())[2]
 
     def is_named(threshold: float) -> Plane:
         return (probability >= threshold) & (ood_distance <= 1)
@@ -85,8 +88,14 @@ def _confidence_power(boards: Sequence[Plane], is_right: Plane, names: Plane) ->
 
 
 def _limit(distances: Plane) -> float:
-    """A few boards do not show how far the next may lie, so they get more room."""
-    return float(np.quantile(distances, _KNOWN_SHARE)) * (1 + 5 / len(distances)) + 1e-6
+    """Return the distance within which nearly all boards of a learned species lie.
+
+    It is read from a log-normal distribution, since the boards' own quantile would hang on the oddest two or three. A
+    few boards do not show how far the next may lie, so they get more room.
+    """
+    logarithms = np.log(distances + 1e-6)
+    limit = logarithms.mean() + NormalDist().inv_cdf(_KNOWN_SHARE) * logarithms.std()
+    return math.exp(limit) * (1 + 5 / len(distances))
 
 
 def _as_val(scores: dict[str, float]) -> dict[str, dict[str, float]]:
