@@ -94,7 +94,8 @@ RUDAKOV = Publication(
             "Training",
             "Caffe, for a time that is not given.",
             "PyTorch, for the time in each row. In a few minutes on one core, a whole network sees a small part of "
-            "the patches, so its row does not show what it can reach. The threshold is tuned on the validation faces.",
+            "the patches, so its row does not show what it can reach. The threshold is tuned on the validation faces, "
+            "and a network that has learned nothing then calls nearly every patch damaged.",
         ),
         ("Times", "A laptop's GeForce GTX 760M.", "The device in each row."),
     ],
